@@ -1,0 +1,1 @@
+"""Run a study with people, and analyse what they answered."""

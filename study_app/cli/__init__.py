@@ -1,0 +1,53 @@
+"""The `gslim` command. A subcommand's module is imported only when it runs, so that help is instant."""
+
+from importlib import import_module
+
+import click
+
+from trainer.errors import InputError
+
+COMMANDS = {
+    "demo": "Try a complete study, with no network, key or file.",
+    "init": "Create a study folder.",
+    "prepare": "Build the catalogue, then tune and train the arms.",
+    "serve": "Run the study for participants.",
+    "simulate": "Rehearse the study with simulated participants.",
+    "user": "Manage admin and researcher accounts.",
+    "export": "Write the answers as tidy CSV files.",
+    "analyze": "Compute Tables 4-5, the contrasts and the report.",
+    "plan": "Work out a sample size, and draft a preregistration.",
+    "backup": "Copy a study, also while it runs.",
+    "restore": "Bring a study back from a backup.",
+    "train": "Fit Greedy SLIM, SLIM or fsSLIM on ratings.",
+    "evaluate": "Compare questionnaires offline.",
+    "topn": "Compare top-N recommenders by leave-one-out.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        from study_app.cli.terminal import showing_progress
+
+        try:
+            with showing_progress():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gslim-study")
+def main() -> None:
+    """Find out which onboarding questionnaire gives new users the best recommendations."""

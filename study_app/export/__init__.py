@@ -1,0 +1,1 @@
+"""The tidy tables: their columns, and writing and reading them."""

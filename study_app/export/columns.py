@@ -1,0 +1,126 @@
+"""Every exported column, defined once for the CSV files, the codebook and the data package."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FORMAT = 1
+
+STATUSES = (
+    "in_progress", "completed", "excluded", "withdrawn",
+    "preview", "simulated", "simulated_in_progress",
+)  # fmt: skip
+VERDICTS = ("bad", "good", "very_good", "dont_know")
+FILLER = "filler"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Literal["string", "integer", "number", "datetime"]
+    description: str
+    values: tuple[str, ...] | tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class TidyTable:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+
+def _yes_no(name: str, description: str) -> Column:
+    return Column(name, "integer", description, (0, 1))
+
+
+def _flag(name: str, meaning: str) -> Column:
+    return _yes_no(f"flag_{name}", f"1 if {meaning}. Empty until the participant has finished.")
+
+
+_WHO = (
+    Column(
+        "participant_id", "string", "A random code for the participant. It is neither their link nor a platform's id."
+    ),
+    Column("arm", "string", "The questionnaire to which the participant was randomly assigned."),
+)
+_ITEM = (
+    Column("item_id", "string", "The item's id in the rating data."),
+    Column("title", "string", "The item's title."),
+    Column("year", "integer", "The item's year, where known."),
+)
+_TIMES = (
+    Column("answered_at", "datetime", "When the server received the answer, in UTC."),
+    Column("seconds", "number", "Seconds since the previous answer (or consent), by the server's clock, with pauses."),
+)
+
+PARTICIPANTS = TidyTable(
+    "participants",
+    "One row per person who consented.",
+    ("participant_id",),
+    (
+        *_WHO,
+        Column(
+            "status",
+            "string",
+            "Only `completed` counts in the results. `excluded`: by an admin. `withdrawn`: the answers are erased. "
+            "Previews and simulated participants are not people, and are exported only on request.",
+            STATUSES,
+        ),
+        Column("started_at", "datetime", "When consent was given, in UTC. Empty after a withdrawal."),
+        Column("finished_at", "datetime", "When the last answer was stored, in UTC."),
+        Column("seconds", "number", "Seconds from consent to the last answer."),
+        Column("steps_done", "integer", "Pages answered."),
+        Column("consent_version", "string", "The version of the information and consent text that was agreed to."),
+        Column("median_seconds", "number", "The median seconds per rating or feedback."),
+        Column("failed_checks", "integer", "Attention checks answered other than as instructed."),
+        _flag("speeding", "median_seconds is below the study's threshold"),
+        _flag("straight_lining", "all questions got one rating above 0, or all recommendations one answer"),
+        _flag("failed_checks", "failed_checks reaches the study's threshold"),
+        _flag("knew_none", "every question was answered with “don't know”"),
+        Column("exclusion_reason", "string", "The admin's reason, for an excluded participant."),
+    ),
+)
+RATINGS = TidyTable(
+    "ratings",
+    "One row per answered question.",
+    ("participant_id", "position"),
+    (
+        *_WHO,
+        Column("position", "integer", "The question's place in the questionnaire, from 1."),
+        *_ITEM,
+        Column("rating", "integer", "From 1 (very bad) to 5 (very good); 0 is “don't know”.", (0, 1, 2, 3, 4, 5)),
+        *_TIMES,
+    ),
+)
+FEEDBACK = TidyTable(
+    "feedback",
+    "One row per answered list entry. An item in both lists was shown once and has two rows.",
+    ("participant_id", "recommender", "rank"),
+    (
+        *_WHO,
+        Column("recommender", "string", "The participant's arm, `gain` (the control), or `filler` (in no result)."),
+        Column("rank", "integer", "The entry's place in its recommender's list, from 1."),
+        Column("position", "integer", "The item's place in the shuffled order that was shown, from 1."),
+        *_ITEM,
+        _yes_no("known", "1 if the participant knew the item."),
+        Column("verdict", "string", "Their opinion of it or, if unknown, how they expect to like it.", VERDICTS),
+        _yes_no("fallback", "1 if the answers gave the arm too little to go on, and it took this entry from `gain`."),
+        *_TIMES,
+    ),
+)
+SURVEY = TidyTable(
+    "survey",
+    "One row per optional question or attention check that was shown.",
+    ("participant_id", "question_id"),
+    (
+        *_WHO,
+        Column("stage", "string", "Where it was asked.", ("before", "after", "check")),
+        Column("question_id", "string", "The question's id in study.toml; `check_1` and so on for attention checks."),
+        Column("kind", "string", "The type of question.", ("choice", "likert", "text", "check")),
+        Column("question", "string", "The wording that was shown."),
+        Column("answer", "string", "The chosen label or the typed text. Empty if skipped."),
+        Column("value", "integer", "For Likert questions the point, from 1; for checks, 1 if passed and 0 if not."),
+        *_TIMES,
+    ),
+)
+TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)

@@ -1,0 +1,1 @@
+"""From rating files to trained, evaluated and frozen onboarding questionnaires."""
