@@ -5,21 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from study_app.analysis.options import CONTROL as CONTROL
+
 Counts = NDArray[np.int64]
 
-CONTROL = "gain"  # the recommender whose list everybody sees
 RATING_COUNTS = ("asked", "known", "rating_sum")
 FEEDBACK_COUNTS = ("shown", "positive", "very_positive", "unknown", "positive_unknown")
 
 
 @dataclass(frozen=True)
 class Tallies:
-    """One row per counted participant, in the order in which they finished."""
+    """One row per counted participant, in any order."""
 
     arm: NDArray[np.str_]
     ratings: Counts  # participants × RATING_COUNTS
     own: Counts  # participants × FEEDBACK_COUNTS, for their arm's list
     control: Counts  # the same for the control list
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Tallies":
+        return Tallies(self.arm[chosen], self.ratings[chosen], self.own[chosen], self.control[chosen])
 
 
 def count_ratings(rating: ArrayLike) -> Counts:
