@@ -1,24 +1,119 @@
 """Where ratings and details come from, and which items make the catalogue."""
 
+from pathlib import Path
+
+from pydantic import ConfigDict, Field, field_validator
+
 from trainer.options import Options
+
+_URL = r"^https?://\S+$"
 
 
 class RatingsOptions(Options):
     """The ratings that the arms learn from."""
 
-    source: str
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    source: str = Field(min_length=1)
     """A data set's name (such as "ml-25m"), a zip, a folder or one ratings file."""
+
+    user_column: str | None = None
+    """The users' column, if its name is unusual. In a file with no header, its number, from 1."""
+
+    item_column: str | None = None
+    """The items' column, likewise. The titles and details files may use this name too."""
+
+    rating_column: str | None = None
+    """The ratings' column, likewise."""
+
+    time_column: str | None = None
+    """The column that says which of a user's repeated ratings is the latest, likewise."""
+
+    scale: tuple[float, float] | None = None
+    """The lowest and highest rating, such as [1, 10], to map onto 1-5. By default, ratings are 0.5 to 5 stars."""
+
+    unrated: float | None = None
+    """A value that means "not rated", such as 0. Rows with it are skipped."""
+
+    titles: Path | None = None
+    """A table of id, title and, optionally, year and series. By default, the one beside the ratings."""
+
+    links: Path | None = None
+    """A table of id, imdbId and tmdbId, for exact look-ups of details. By default, links.csv beside the ratings."""
+
+    download_url: str = Field(default="https://files.grouplens.org/datasets/movielens", pattern=_URL)
+    """Where data sets given by name are downloaded from."""
+
+    @field_validator("scale")
+    @classmethod
+    def _ascending(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give the lowest rating first, then the highest")
+        return scale
 
 
 class DetailsOptions(Options):
     """Posters and abstracts."""
 
-    source: str = "wikipedia"
+    source: str = Field(default="wikipedia", min_length=1)
     """Either "wikipedia", "tmdb", or a folder that holds details.csv and posters/."""
+
+    contact: str | None = None
+    """Your email address or web page. Wikimedia requires it of whoever runs the requests; only they receive it."""
+
+    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[A-Za-z]{2,8})?$")
+    """The language of abstracts from Wikipedia or TMDB, such as "de"."""
+
+    kind: str = Field(default="film", min_length=1)
+    """Wikipedia's word for an item, as in "Emma (novel)". It finds the articles of items that have no IMDb id."""
+
+    abstract_length: int = Field(default=600, ge=50)
+    """The most characters in an abstract. Longer ones are cut at the end of a sentence."""
+
+    drop_reception: bool = True
+    """Drop English sentences on reviews, awards and takings, which would bias a rating."""
+
+    tmdb_key_variable: str = Field(default="TMDB_API_KEY", pattern=r"^[A-Z][A-Z0-9_]{0,29}$")
+    """The name of the environment variable that holds your TMDB key or read access token."""
+
+    tmdb_logo: Path | None = None
+    """TMDB's logo (SVG or PNG), which its terms require: see https://www.themoviedb.org/about/logos-attribution."""
+
+    tmdb_url: str = Field(default="https://api.themoviedb.org/3", pattern=_URL)
+    """TMDB's API."""
+
+    wikidata_url: str = Field(default="https://query.wikidata.org/sparql", pattern=_URL)
+    """Wikidata's query service. Its announced successor is https://query-next.wikidata.org/sparql."""
+
+    wikipedia_url: str = Field(default="https://{language}.wikipedia.org/w/api.php", pattern=_URL)
+    """Wikipedia's API."""
 
 
 class CatalogueOptions(Options):
     """Which items participants can see."""
 
-    min_ratings: int | None = None
-    """The fewest ratings an item needs. By default this is scaled to the data."""
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    min_year: int = Field(default=1995, ge=0)
+    """Keep items from this year on; 0 keeps all years."""
+
+    min_ratings: int | None = Field(default=None, ge=1)
+    """The fewest ratings an item needs. By default, an eighth of the square root of the number of users."""
+
+    require_poster: bool = True
+    """Drop items that have no poster."""
+
+    require_abstract: bool = True
+    """Drop items that have no abstract."""
+
+    one_per_series: bool = True
+    """Keep only the most rated item of each series."""
+
+    series: dict[str, str] = Field(default_factory=dict)
+    """Corrections, from an item's id to its series, such as { 3114 = "Toy Story", 1721 = "none" }."""
+
+    include: tuple[str, ...] = ()
+    """Ids of items to keep whatever the filters say. Such an item stands for its series."""
+
+    exclude: tuple[str, ...] = ()
+    """Ids of items to drop."""

@@ -1,0 +1,45 @@
+"""User and item ids: the headings they go by, and their spelling."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.sheets import Sheet
+
+
+def _headings(*nouns: str) -> tuple[str, ...]:
+    return (*(f"{noun}_id" for noun in nouns), *nouns)
+
+
+USER_HEADINGS = (*_headings("user", "customer", "reviewer", "reader", "member", "person", "participant", "cust"), "uid")
+ITEM_HEADINGS = (
+    *_headings("item", "movie", "film", "book", "product", "anime", "game", "song", "track", "album", "business"),
+    *("isbn", "asin", "parent_asin", "iid"),
+)
+
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]00?)?")
+_REFORMATTED = re.compile(r"\d([.,]\d+)?E[+-]\d+|\d[.,]\d+e[+-]?\d+|[1-9]\d{0,2}([,.'\s]\d{3})+([.,]\d+)?")
+_MISSING = re.compile(r"|n/a|NA|nan|null|None|#[A-Z/0]+[!?]|#N/A", re.I)
+
+
+def plain_id(cell: str) -> str:
+    """One spelling for an id, such as 7 for the 7.0 that a data frame writes."""
+    if whole := _WHOLE.fullmatch(cell):
+        return whole[1]
+    if _MISSING.fullmatch(cell):
+        raise ValueError("marks a missing value, where an id is needed")
+    if _REFORMATTED.fullmatch(cell):
+        raise ValueError("is an id that a spreadsheet has reformatted. Format the column as text, and save it again")
+    return unicodedata.normalize("NFC", cell)
+
+
+def index_ids(sheet: Sheet, column: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """The ascending distinct ids, and each row's place among them."""
+    ids = sheet.distinct(column, plain_id, object)
+    distinct, places = np.unique(ids.astype(np.int64) if all(map(_WHOLE.fullmatch, ids)) else ids, return_inverse=True)
+    return distinct.astype(str) if distinct.dtype == object else distinct, places.astype(np.int32)[
+        sheet.codes(column)[1]
+    ]

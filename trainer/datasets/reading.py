@@ -1,0 +1,31 @@
+"""From any source to `Ratings`."""
+
+import logging
+from pathlib import Path
+
+from trainer.datasets.events import to_ratings
+from trainer.datasets.layout import NETFLIX, locate
+from trainer.datasets.netflix import read_netflix
+from trainer.datasets.ratings import Ratings
+from trainer.datasets.table import read_table
+from trainer.errors import InputError
+from trainer.options.data import RatingsOptions
+
+log = logging.getLogger(__name__)
+
+
+def read_ratings(source: str | Path | RatingsOptions) -> Ratings:
+    """Read a data set's name, a zip, a folder or one file. A `Path` is never taken for a name."""
+    if not isinstance(source, RatingsOptions):
+        source = RatingsOptions(source=source if isinstance(source, str) else str(source.absolute()))
+    with locate(source) as layout:
+        first = layout.ratings[0]
+        events = read_netflix(layout.ratings) if NETFLIX.fullmatch(first.name) else read_table(first, source)
+        if not events.stars.any():
+            raise InputError(f"{first} holds no ratings.")
+        ratings = to_ratings(events)
+    if ratings.repeats:
+        log.warning("Repeated user-item pairs: %s ratings gave way to a later one.", f"{ratings.repeats:,}")
+    if not source.scale and (highest := ratings.matrix.data.max()) <= 4:
+        log.warning("The highest rating is %g. If the scale does not run to 5, state it.", highest)
+    return ratings
