@@ -35,7 +35,7 @@ def opened(file: File) -> Iterator[IO[bytes]]:
     check_size(file, size(file))
     try:
         with file.open("rb") as stream:
-            yield cast(IO[bytes], gzip.open(stream)) if file.name.lower().endswith(".gz") else stream
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if file.name.lower().endswith(".gz") else stream
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(f"{file} is damaged or cut short ({error}). Download or copy it again.") from error
 

@@ -63,7 +63,7 @@ def _parse_regular(text: str, header: Header) -> list[pa.ChunkedArray] | None:
         table = pyarrow.csv.read_csv(
             pa.py_buffer((text + "\n" * quoted).encode()),
             pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES // 4),
-            pyarrow.csv.ParseOptions(_delimiter(header), quote_char=quoted and '"', ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=_delimiter(header), quote_char=quoted and '"', ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, _TEXT),
                 include_columns=sorted({names[n] for n in header.places.values()}),
