@@ -1,8 +1,12 @@
 """What to train."""
 
-from pydantic import Field
+import re
+
+from pydantic import Field, field_validator
 
 from trainer.options import Options
+
+RESERVED_NAMES = ("gain", "filler")  # the other sources of a recommendation in a study's tables
 
 
 class ArmOptions(Options):
@@ -18,10 +22,30 @@ class ArmOptions(Options):
     """From 0 to 1: how much hit rate to trade for items that the participant is unlikely to know."""
 
 
+def check_arm_names(arms: dict[str, ArmOptions]) -> dict[str, ArmOptions]:
+    """Validate the names of a study's arms, which become folder names and values in the export."""
+    for name in arms:
+        if name.lower() in RESERVED_NAMES:
+            raise ValueError(
+                f'"{name}" is reserved for the items that every participant sees. Choose another name for the arm; '
+                'method = "gain" makes an arm that ignores the answers'
+            )
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+            raise ValueError(
+                f'"{name}" cannot name an arm. Use up to 40 letters, digits, "-" and "_", starting with a letter; '
+                'a "module:Class" goes in the arm\'s method'
+            )
+    if len({name.lower() for name in arms}) < len(arms):
+        raise ValueError("two arms' names differ only in case. Rename one of them")
+    return arms
+
+
 class Plan(Options):
     """What a bundle is trained for."""
 
-    arms: dict[str, ArmOptions]
-    questions: int = 10
-    recommendations: int = 5
-    seed: int = 0
+    arms: dict[str, ArmOptions] = Field(min_length=1)
+    questions: int = Field(default=10, ge=1)
+    recommendations: int = Field(default=5, ge=1)
+    seed: int = Field(default=0, ge=0)
+
+    _names = field_validator("arms")(check_arm_names)

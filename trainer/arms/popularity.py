@@ -1,0 +1,68 @@
+"""What the training users say about each item, whatever the arm: the gain order, the long tail and novelty."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trainer.arms.answers import BoolArray, FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+HEAD_PERCENT = 33
+
+
+def descending(values: FloatArray | IntArray) -> IntArray:
+    """Return the columns by falling value. Ties go to the lower column."""
+    return np.argsort(-values, kind="stable")
+
+
+def gain(ratings: FloatArray) -> FloatArray:
+    return np.exp2(ratings, dtype=np.float64) - 1
+
+
+def long_tail(counts: IntArray) -> BoolArray:
+    """Mark all items but the short head: the fewest most-rated ones that hold 33% of the ratings."""
+    order = descending(counts)
+    held = np.cumsum(counts[order], dtype=np.int64)
+    tail = np.ones(len(counts), bool)
+    tail[order[: np.searchsorted(100 * held, HEAD_PERCENT * held[-1]) + 1]] = False
+    return tail
+
+
+@dataclass(frozen=True, eq=False)
+class Popularity:
+    counts: IntArray  # ratings per item
+    gains: FloatArray  # Σ_u (2^x_ui − 1) per item
+
+    @classmethod
+    def of(cls, matrix: "csr_array") -> "Popularity":
+        items = matrix.shape[1]
+        gains = np.bincount(matrix.indices, gain(matrix.data), items).astype(np.float64)
+        return cls(np.bincount(matrix.indices, minlength=items), gains)
+
+    @cached_property
+    def long_tail(self) -> BoolArray:
+        return long_tail(self.counts)
+
+    @cached_property
+    def gain_order(self) -> IntArray:
+        """The long tail in gain order. A study's control list is its beginning."""
+        order = descending(self.gains)
+        return order[self.long_tail[order]]
+
+    def askable(self, control: int) -> BoolArray:
+        """Mark all items but a control list of this length."""
+        askable = np.ones(len(self.counts), bool)
+        askable[self.gain_order[:control]] = False
+        return askable
+
+    def discount(self, novelty: float) -> FloatArray:
+        """Return each item's factor on its score, (1 + count / mean count)^−novelty.
+
+        The 1 keeps an item with a handful of ratings from winning on its rarity alone.
+        """
+        discount: FloatArray = (1 + self.counts / self.counts.mean()) ** -novelty
+        return discount.astype(np.float32)

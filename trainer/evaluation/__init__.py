@@ -1,0 +1,1 @@
+"""Offline experiments: splits, replay, metrics, tuning, and their tables and figures."""

@@ -1,0 +1,104 @@
+"""An evaluation's figures: the paper's Figures 1-2, the tuning surfaces and the novelty trade-off."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from trainer.arms import FloatArray
+from trainer.colours import colour
+from trainer.evaluation.experiment import NOVELTIES, Cell, Choice, Evaluation, Protocol
+from trainer.evaluation.figures import MARKERS, figure, heat_map
+from trainer.evaluation.paper import Published
+from trainer.evaluation.replay import POOL_NAMES, POOLS
+
+ORDINARY_SLIM = ("pop", "var", "greedy")
+
+
+def draw_figures(folder: Path, evaluation: Evaluation, paper: Published | None) -> None:
+    """Figure 1 is drawn if an arm on ordinary SLIM was evaluated. Tuning surfaces are those of the first split."""
+    experiment = evaluation.experiment
+    ordinary = [arm for arm in experiment.arms if arm in (*ORDINARY_SLIM, "gain")]
+    others = [arm for arm in experiment.arms if arm not in ("pop", "var")]
+    for protocol in experiment.protocols:
+        suffix = "" if protocol == "paper" else f"-{protocol}"
+        if set(ordinary) - {"gain"}:
+            title = "Questionnaires on ordinary SLIM"
+            _curves(folder / f"figure1{suffix}", title, evaluation, paper, protocol, ordinary)
+        if others:
+            _curves(folder / f"figure2{suffix}", "Accuracy by number of questions", evaluation, paper, protocol, others)
+    _trade_off(folder / "novelty", evaluation)
+    for choice in evaluation.choices:
+        if choice.seed == experiment.seed and any(trial.score is not None for trial in choice.trials):
+            _surface(folder / re.sub(r"[^\w-]", "-", f"tuning-{choice.recipe.name}"), choice)
+
+
+def _style(evaluation: Evaluation, arm: str) -> dict[str, Any]:
+    marker = MARKERS[list(evaluation.experiment.arms).index(arm) % len(MARKERS)]
+    return {"color": colour(arm), "marker": marker, "markersize": 4.5}
+
+
+def _means(evaluation: Evaluation, cells: Sequence[Cell]) -> FloatArray:
+    """Return the values, the lower ends and the upper ends."""
+    return np.array([(mean.value, mean.low, mean.high) for mean in map(evaluation.mean, cells)], float).T
+
+
+def _curves(
+    stem: Path, title: str, evaluation: Evaluation, paper: Published | None, protocol: Protocol, arms: Sequence[str]
+) -> None:
+    counts = sorted({0, *evaluation.experiment.questions})
+    with figure(stem, f"{title} ({protocol} protocol, 95% intervals)", len(POOLS)) as panels:
+        for panel, pool in zip(panels, POOLS, strict=True):
+            for arm in arms:
+                cells = [Cell(protocol, arm, count, pool, "ndcg@10") for count in counts]
+                values, low, high = _means(evaluation, cells)
+                style = _style(evaluation, arm)
+                panel.plot(counts, values, label=arm, **style)
+                panel.fill_between(counts, low, high, color=colour(arm), alpha=0.12, linewidth=0)
+                published = {cell.questions: value for cell in cells if paper and (value := paper.value(cell))}
+                if paper and published:
+                    label = f"{arm} (paper, {paper.name})"
+                    panel.plot(list(published), list(published.values()), ":", label=label, fillstyle="none", **style)
+            panel.set(title=POOL_NAMES[pool], xlabel="Questions", ylabel="NDCG@10")
+            panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+
+
+def _trade_off(stem: Path, evaluation: Evaluation) -> None:
+    experiment = evaluation.experiment
+    protocol, questions = experiment.protocols[0], experiment.trade_off_questions
+    title = f"Novelty from 0 to 1 in steps of {NOVELTIES[1]}, after {questions} questions ({protocol} protocol)"
+    with figure(stem, title, len(POOLS)) as panels:
+        for panel, pool in zip(panels, POOLS, strict=True):
+            for arm in experiment.arms:
+                known, hits = (
+                    _means(evaluation, [Cell(protocol, arm, questions, pool, metric, level) for level in NOVELTIES])[0]
+                    for metric in ("popularity", "precision@10")
+                )
+                panel.plot(known, hits, label=arm, **_style(evaluation, arm))
+                for end in (0, -1):
+                    place = known[end], hits[end]
+                    panel.annotate(str(NOVELTIES[end]), place, (-9, 4), textcoords="offset points", color=colour(arm))
+            panel.set(title=POOL_NAMES[pool], ylabel="Hit rate (precision@10)")
+            panel.set_xlabel("Share of all users who know a recommended item")
+            panel.xaxis.set_major_formatter(PercentFormatter(1))
+            panel.margins(0.07)
+
+
+def _surface(stem: Path, choice: Choice) -> None:
+    """Plot the first two tuned parameters, with the best score over any others."""
+    across, up = [*choice.recipe.tuned, ""][:2]
+    columns, rows = list(choice.recipe.grid[across]), list(choice.recipe.grid.get(up, [0]))
+    values = np.full((len(rows), len(columns)), np.nan)
+    with figure(stem, f"Tuning {choice.recipe.name}", 1, height=5.4 if up else 2.8) as (panel,):
+        for trial in choice.trials:
+            place = rows.index(trial.parameters.get(up, 0)), columns.index(trial.parameters[across])
+            if trial.score is None:
+                panel.plot(place[1], place[0], "x", color="#8a8f98")
+            else:
+                values[place] = np.fmax(values[place], trial.score)
+        row_names = [f"{value:.10g}" if up else "" for value in rows]
+        heat_map(panel, values, row_names, [f"{value:.10g}" for value in columns], "Validation NDCG@10")
+        panel.set(title="★ chosen, × unusable, blank: not tried", xlabel=across, ylabel=up)
