@@ -73,6 +73,9 @@ class DetailsOptions(Options):
     drop_reception: bool = True
     """Drop English sentences on reviews, awards and takings, which would bias a rating."""
 
+    requests_per_second: float | None = Field(default=None, gt=0)
+    """How fast to ask. By default 3 for Wikimedia and 30 for TMDB, which is within their limits."""
+
     tmdb_key_variable: str = Field(default="TMDB_API_KEY", pattern=r"^[A-Z][A-Z0-9_]{0,29}$")
     """The name of the environment variable that holds your TMDB key or read access token."""
 

@@ -1,0 +1,135 @@
+"""Details from The Movie Database: overviews, posters and collections."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from trainer.catalogue.cache import Cache, write_whole
+from trainer.catalogue.catalogue import Entry
+from trainer.catalogue.downloads import download_posters
+from trainer.catalogue.posters import content_name
+from trainer.catalogue.service import Service, Unavailable
+from trainer.errors import InputError
+from trainer.items import Credit
+from trainer.options.data import DetailsOptions
+
+log = logging.getLogger(__name__)
+
+NOTICE = "This website uses TMDB and the TMDB APIs but is not endorsed, certified, or otherwise approved by TMDB."
+TERMS = (
+    "TMDB's terms (https://www.themoviedb.org/api-terms-of-use) allow non-commercial use only, and no copy older than "
+    "six months. They also bar use in connection with a machine-learning application, which may cover a recommender "
+    "study: ask TMDB before you launch."
+)
+_WORKERS, _PER_SECOND = 8, 30
+_NOT_FOUND = (6, 34)
+
+
+class Tmdb:
+    def __init__(self, options: DetailsOptions, cache: Path, posters: Path) -> None:
+        log.warning(TERMS)
+        key = os.environ.get(options.tmdb_key_variable, "").strip()
+        if not re.fullmatch(r"\w+|eyJ[\w.-]+", key, re.ASCII):
+            raise InputError(
+                f"Put your TMDB key or read access token in the environment variable {options.tmdb_key_variable}."
+            )
+        self.options, self.posters, self.logo = options, posters, _store_logo(options.tmdb_logo, posters)
+        self.service = Service(f"gslim-study/{version('gslim-study')}", options.requests_per_second or _PER_SECOND)
+        # Given with each API request and not to the session, so that the image server never sees the key.
+        self._headers = {"Authorization": f"Bearer {key}"} if key.startswith("eyJ") else {}
+        self._parameters = {"language": options.language} | ({} if self._headers else {"api_key": key})
+        self.films, self.images = (
+            Cache(cache / f"tmdb-{options.language}" / name, _WORKERS) for name in ("films", "images")
+        )
+
+    def describe(self, entries: Sequence[Entry]) -> list[Entry]:
+        keys = [f"{entry.tmdb_id}|{entry.imdb_id}|{entry.year}|{entry.title}" for entry in entries]
+        by_key = dict(zip(keys, entries, strict=True))
+        with self.service:
+            # Asked first and alone, this also finds a bad key with one request.
+            base = self.images.fetch("Asking TMDB", ["base"], lambda _: {"base": self._image_base()})["base"]
+            films = self.films.fetch("Fetching details", keys, lambda batch: {batch[0]: self._film(by_key[batch[0]])})
+            urls = {key: base + film["poster"] for key, film in films.items() if film and film["poster"]}
+            posters = download_posters(self.service, self.images, list(urls.values()), self.posters)
+        return [
+            replace(
+                entry,
+                abstract=film["overview"],
+                source_url=f"https://www.themoviedb.org/movie/{film['id']}",
+                poster=posters.get(urls.get(key, "")),
+                series=entry.series or tuple(film["series"]),
+            )
+            if (film := films[key])
+            else entry
+            for key, entry in zip(keys, entries, strict=True)
+        ]
+
+    def credits(self) -> list[Credit]:
+        return [Credit(NOTICE, "https://www.themoviedb.org", self.logo)]
+
+    def _film(self, entry: Entry) -> dict[str, Any] | None:
+        film = self._movie(entry.tmdb_id) if entry.tmdb_id else None
+        if film and entry.imdb_id and film.get("imdb_id") != entry.imdb_id:
+            film = None  # a stale id, or a television id that names an unrelated film
+        if not film and (found := self._find(entry)):
+            film = self._movie(found)
+        if not film:
+            return None
+        collection = film.get("belongs_to_collection")
+        series = [collection["name"]] if collection else []
+        return {"id": film["id"], "overview": film["overview"] or "", "poster": film["poster_path"], "series": series}
+
+    def _movie(self, tmdb_id: int) -> dict[str, Any] | None:
+        return self._get(f"movie/{tmdb_id}", "id", "overview", "poster_path")
+
+    def _find(self, entry: Entry) -> int | None:
+        if entry.imdb_id:
+            found = self._get(f"find/{entry.imdb_id}", "movie_results", external_source="imdb_id")
+            return next((film["id"] for film in found["movie_results"]), None) if found else None
+        found = self._get("search/movie", "results", query=entry.title)
+        named = [
+            film
+            for film in (found["results"] if found else [])
+            if _letters(entry.title) in (_letters(film["title"]), _letters(film["original_title"]))
+        ]
+        if not entry.year:
+            return named[0]["id"] if len(named) == 1 else None
+        gaps = [(abs(int((film.get("release_date") or "0")[:4]) - entry.year), film["id"]) for film in named]
+        return next((tmdb_id for most in (0, 1) for gap, tmdb_id in gaps if gap == most), None)
+
+    def _image_base(self) -> str:
+        if not (found := self._get("configuration", "images")):
+            raise Unavailable(self.options.tmdb_url, "it has no configuration; check tmdb_url")
+        size = "w342" if "w342" in found["images"]["poster_sizes"] else "original"
+        return f"{found['images']['secure_base_url']}{size}"
+
+    def _get(self, path: str, *fields: str, **parameters: str) -> dict[str, Any] | None:
+        """A reply that has these fields, or None if TMDB itself says that there is no such thing."""
+        url = f"{self.options.tmdb_url.rstrip('/')}/{path}"
+        with self.service.ask(url, (401, 404), params=self._parameters | parameters, headers=self._headers) as reply:
+            if reply.status_code == 401:
+                raise InputError(f"TMDB refuses the key in {self.options.tmdb_key_variable}: it is wrong or suspended.")
+            body = reply.json()
+            if reply.status_code == 404 and body["status_code"] in _NOT_FOUND:
+                return None
+            return dict(body) | {field: body[field] for field in fields}
+
+
+def _letters(title: str) -> str:
+    return "".join(filter(str.isalnum, title.casefold().replace("&", "and")))
+
+
+def _store_logo(logo: Path | None, folder: Path) -> str:
+    if not logo or logo.suffix.lower() not in (".svg", ".png") or not logo.is_file():
+        raise InputError(
+            "TMDB requires its logo beside its notice. Save one from https://www.themoviedb.org/about/logos-attribution "
+            "as SVG or PNG, and set tmdb_logo under [details] in study.toml to that file."
+        )
+    content = logo.read_bytes()
+    write_whole(folder / (name := content_name(content) + logo.suffix.lower()), content)
+    return name

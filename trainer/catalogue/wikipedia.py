@@ -1,0 +1,157 @@
+"""Details from Wikipedia: an article's lead and its main image, with series from Wikidata."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from trainer.catalogue import wikidata
+from trainer.catalogue.abstracts import sentences
+from trainer.catalogue.cache import Cache
+from trainer.catalogue.catalogue import Entry
+from trainer.catalogue.downloads import download_posters
+from trainer.catalogue.service import RETRIES, Service, Unavailable, pause
+from trainer.errors import InputError
+from trainer.items import Credit
+from trainer.options.data import DetailsOptions
+
+Page = dict[str, str]  # title, extract and image
+
+TEXT_CREDIT = Credit(
+    "Abstracts are shortened from Wikipedia articles, under the licence CC BY-SA 4.0.",
+    "https://creativecommons.org/licenses/by-sa/4.0/",
+)
+IMAGE_CREDIT = Credit("Images are shown as on Wikipedia, and belong to their copyright holders.")
+
+_WORKERS, _PER_SECOND, _BATCH = 3, 3, 20
+_IMAGE_HOSTS = ("upload.wikimedia.org", "thumb.wikimedia.org")
+_QUERY = {
+    **{"action": "query", "format": "json", "formatversion": 2, "redirects": 1, "maxlag": 5},
+    **{"prop": "extracts|pageimages", "exintro": 1, "explaintext": 1, "exlimit": _BATCH},
+    **{"piprop": "thumbnail", "pithumbsize": 330, "pilicense": "any"},  # few posters are free images
+}
+
+
+def is_article(url: str | None) -> bool:
+    return f".{urlsplit(url or '').hostname}".endswith(".wikipedia.org")
+
+
+class Wikipedia:
+    def __init__(self, options: DetailsOptions, cache: Path, posters: Path) -> None:
+        contact = (options.contact or "").strip()
+        if not re.fullmatch(r"[!-~]+@[!-~]+\.[!-~]+|https?://[!-~]+", contact):
+            raise InputError(
+                "Wikimedia requires a way to reach whoever runs the requests. "
+                "Set contact under [details] in study.toml to your email address or web page."
+            )
+        self.options, self.posters = options, posters
+        self.url = options.wikipedia_url.replace("{language}", options.language)
+        agent = f"gslim-study/{version('gslim-study')} ({contact})"
+        self.service = Service(agent, options.requests_per_second or _PER_SECOND)
+        self.wikidata = wikidata.Wikidata(self.service, options.wikidata_url, options.language)
+        self.caches = {
+            name: Cache(cache / f"wikipedia-{options.language}" / name, _WORKERS if name in ("pages", "images") else 1)
+            for name in ("articles", "pages", "series", "images")
+        }
+
+    def describe(self, entries: Sequence[Entry]) -> list[Entry]:
+        with self.service:
+            pages = self._find_pages(entries)
+            titles = [page["title"] for page in pages.values()]
+            series = self.caches["series"].fetch("Finding series", titles, self.wikidata.series, wikidata.BATCH)
+            urls = [page["image"] for page in pages.values() if page["image"]]
+            posters = download_posters(self.service, self.caches["images"], urls, self.posters)
+        return [
+            replace(
+                entry,
+                abstract=page["extract"],
+                source_url=self.wikidata.article_url(page["title"]),
+                poster=posters.get(page["image"]),
+                series=entry.series or tuple(series[page["title"]] or ()),
+            )
+            if (page := pages.get(entry.id))
+            else entry
+            for entry in entries
+        ]
+
+    def credits(self) -> list[Credit]:
+        return [IMAGE_CREDIT]
+
+    def _find_pages(self, entries: Sequence[Entry]) -> dict[str, Page]:
+        imdb_ids = [entry.imdb_id for entry in entries if entry.imdb_id]
+        articles = self.caches["articles"].fetch("Finding articles", imdb_ids, self.wikidata.articles, wikidata.BATCH)
+        options = {
+            entry.id: (articles[entry.imdb_id] or []) if entry.imdb_id else self._guesses(entry) for entry in entries
+        }
+        titles = [title for candidates in options.values() for title in candidates]
+        pages = self.caches["pages"].fetch("Fetching abstracts", titles, self._pages, _BATCH)
+        found = {}
+        for entry in entries:
+            candidates = [pages[title] for title in options[entry.id] if pages[title]]
+            fitting = [page for page in candidates if self._fits(entry, page)]
+            if choice := fitting or (candidates if entry.imdb_id else []):
+                found[entry.id] = choice[0]
+        return found
+
+    def _guesses(self, entry: Entry) -> list[str]:
+        """The names that Wikipedia's conventions give an article, from the most specific."""
+        name, kind = re.sub(r"[#<>\[\]|{}]", "", entry.title)[:200], self.options.kind
+        return [f"{name} ({entry.year} {kind})"] * bool(entry.year) + [f"{name} ({kind})", name] if name else []
+
+    def _fits(self, entry: Entry, page: Page) -> bool:
+        """Whether the article opens by naming this kind of item and its year, give or take one."""
+        opening = sentences(" ".join(page["extract"].split()))[:2]
+        years = [int(year) for year in re.findall(r"\b\d{4}\b", "".join(opening).replace(entry.title, ""))]
+        dated = not entry.year or (bool(years) and abs(years[0] - entry.year) <= 1)
+        return dated and self.options.kind.lower() in "".join(opening[:1]).lower() and "refer to" not in opening[0]
+
+    def _pages(self, titles: Sequence[str]) -> dict[str, Page]:
+        pages: dict[str, dict[str, Any]] = {}
+        renamed: dict[str, str] = {}
+        continuation: dict[str, str] = {}
+        for _ in range(2 * _BATCH):
+            query, continuation = self._query({"titles": "|".join(titles)} | continuation)
+            for move in query.get("normalized", []) + query.get("redirects", []):
+                renamed[move["from"]] = "" if "tofragment" in move else move["to"]  # a section's lead is another's
+            for link in query.get("interwiki", []):  # a title like "Re: Born" reads as a link to another wiki
+                renamed[link["title"]] = ""
+            for page in query.get("pages", []):
+                pages.setdefault(page["title"], {}).update(page)
+            if not continuation:
+                break
+        else:
+            raise Unavailable(self.url, "its reply never ends")
+        found = {}
+        for title in titles:
+            final = renamed.get(title, title)
+            final = renamed.get(final, final)
+            if final and final not in pages:
+                raise Unavailable(self.url, f'its reply leaves out "{title}"')
+            if final and not pages[final].keys() & {"missing", "invalid"}:
+                found[title] = {
+                    "title": final,
+                    "extract": pages[final].get("extract", ""),
+                    "image": self._image(pages[final]),
+                }
+        return found
+
+    def _image(self, page: dict[str, Any]) -> str:
+        url: str = page.get("thumbnail", {}).get("source", "")
+        if url and urlsplit(url).netloc not in (*_IMAGE_HOSTS, urlsplit(self.url).netloc):
+            raise Unavailable(self.url, f"it names an image on an unknown host, {url}")
+        return url
+
+    def _query(self, parameters: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+        for _ in range(RETRIES + 1):
+            with self.service.ask(self.url, params=_QUERY | parameters) as reply:
+                body = reply.json()
+                error = body.get("error") or next(iter(body.get("errors", [])), None)
+                if not error:
+                    return body["query"], body.get("continue", {})
+                if error["code"] not in ("maxlag", "ratelimited"):
+                    raise Unavailable(self.url, f"it reports the error {error['code']}")
+            pause(reply)
+        raise Unavailable(self.url, "its servers are overloaded")
