@@ -1,34 +1,133 @@
 """G = XᵀX, the only view of the ratings that SLIM and Greedy SLIM need."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from math import isqrt
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from trainer.errors import InputError
+from trainer.models.gram_core import dense_gram
+from trainer.models.jobs import in_spans
+
+if TYPE_CHECKING:
+    from trainer.models.gram_kernels import Rest
+
+Floats = NDArray[np.float64]
+
+MEMORY = 1_300_000_000  # bytes: all of G for Netflix's 17,770 items
+RATINGS_PER_JOB = 500_000
+
 
 class Gram:
-    """G = XᵀX for non-negative ratings X (users × items), computed on demand. Share one across a grid of penalties."""
+    """G = XᵀX for ratings X ≥ 0 (users × items), computed on demand. Share one across a grid of penalties.
 
-    def __init__(self, matrix: csr_array) -> None:
+    The block of the most rated items is kept, within `memory` bytes. Other entries involve an item with few ratings,
+    and are cheap to compute again. G is float32 where that is exact, and float64 otherwise.
+    """
+
+    def __init__(self, matrix: csr_array, *, memory: int = MEMORY) -> None:
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        if not 0 <= matrix.data.min(initial=0) <= (top := float(matrix.data.max(initial=0))) < np.inf:
+            raise InputError("SLIM needs finite ratings of 0 or more. Shift the scale, or drop the other ratings.")
         self.matrix = matrix
+        sums, self.diagonal, self.norm_bounds, half_stars = _column_totals(matrix)  # ‖G_i‖ ≤ norm_bounds[i]
+        exact = half_stars and 4 * self.diagonal.max(initial=0) <= 2**24  # no entry of G exceeds the diagonal's largest
+        self.dtype = np.dtype(np.float32 if exact else np.float64)
+        self._ceilings = top * sums  # no entry in a column of G is above this
+        self._order = np.argsort(-sums, kind="stable")
+        self.ranks = np.argsort(self._order)  # each item's number in a block
+        self._capacity = min(isqrt(memory // self.dtype.itemsize), len(sums))
+        self._kept: NDArray[Any] = np.empty((0, 0), self.dtype)
+        self._latest: Block | None = None
+
+    def rows(self, indices: ArrayLike) -> NDArray[Any]:
+        """Rows of G, dense: len(indices) × items."""
+        return self._block(len(self.ranks)).rows(self.ranks[np.asarray(indices, np.intp)]).take(self.ranks, axis=1)
+
+    def above(self, floor: float) -> "Block":
+        """G among the items whose row can exceed `floor`. At λ1/2, the others never get or give a weight."""
+        return self._block(int(np.count_nonzero(self._ceilings > floor)))
+
+    def covering(self, items: NDArray[np.integer]) -> "Block":
+        """The smallest block that holds these items."""
+        return self._block(int(self.ranks[items].max(initial=-1)) + 1)
+
+    def _block(self, size: int) -> "Block":
+        matrix = self.matrix.astype(self.dtype, copy=False) if self._latest is None else self._latest.matrix
+        if len(self._kept) < min(size, self._capacity):
+            # One fit pays only for what it needs. A second, larger request means a grid, which will need the rest.
+            kept = self._capacity if len(self._kept) else min(size, self._capacity)
+            self._kept, self._latest = self._kept[:0, :0].copy(), None
+            self._kept = dense_gram(matrix, self._order[:kept])
+        if self._latest is None or len(self._latest.items) != size:
+            items = self._order[:size]
+            self._latest = Block(matrix, items, self.diagonal[items], self._kept, min(size, len(self._kept)))
+        return self._latest
+
+
+@dataclass(frozen=True)
+class Block:
+    """G among some items, which it numbers by rank: 0 for the item with the highest sum of ratings."""
+
+    matrix: csr_array  # X, in G's type
+    items: NDArray[np.intp]  # each rank's column of X
+    diagonal: Floats
+    kept: NDArray[Any]  # holds G[:border, :border], and perhaps more
+    border: int
+
+    def rows(self, ranks: NDArray[np.intp]) -> NDArray[Any]:
+        """Rows of the block, dense."""
+        if self.rest is None:
+            return self.kept[ranks, : self.border]
+        from trainer.models.gram_kernels import complete_rows
+
+        inside = ranks < self.border
+        rows = np.zeros((len(ranks), len(self.items)), self.kept.dtype)
+        rows[inside, : self.border] = self.kept[ranks[inside], : self.border]
+        complete_rows(rows, ranks, self.border, self.rest)
+        return rows
+
+    def among(self, ranks: NDArray[np.integer]) -> NDArray[Any]:
+        """G among ascending ranks, dense."""
+        from trainer.models.gram_kernels import among
+
+        return among(ranks.astype(np.uint32), self.kept, self.border, self.rest)
 
     @cached_property
-    def diagonal(self) -> NDArray[np.float64]:
-        squares = np.bincount(self.matrix.indices, self.matrix.data**2, self.matrix.shape[1])
-        return np.asarray(squares, np.float64)
+    def rest(self) -> "Rest | None":
+        """What the kernels need for the entries that are not kept, if there are any."""
+        if self.border == len(self.items):
+            return None
+        from trainer.models.gram_kernels import parts
 
-    @cached_property
-    def _whole(self) -> NDArray[np.float32]:
-        items = self.matrix.shape[1]
-        whole = np.zeros((items, items), np.float32)
-        for start in range(0, self.matrix.shape[0], 4096):
-            block = self.matrix[start : start + 4096].toarray().astype(np.float32)
-            whole += block.T @ block
-        return whole
+        by_item = self.matrix.T.tocsr()[self.items]
+        by_user = by_item.T.tocsr()
+        past = by_user.copy()
+        past.data[past.indices < self.border] = 0
+        past.eliminate_zeros()
+        return parts(by_item), parts(by_user), parts(past)
 
-    def rows(self, indices: ArrayLike) -> NDArray[np.float32]:
-        """Rows of G, as len(indices) × items."""
-        if self.matrix.shape[1] <= 12_000:
-            return self._whole[np.asarray(indices, np.intp)]
-        return np.asarray((self.matrix[:, indices].T @ self.matrix).toarray(), np.float32)
+
+def _column_totals(matrix: csr_array) -> tuple[Floats, Floats, Floats, bool]:
+    """For each item Σ_u x_ui, Σ_u x_ui² and Σ_u x_ui‖x_u‖, and whether all ratings are whole or half stars."""
+    users, items = matrix.shape
+
+    def totals(span: slice) -> Floats:
+        starts = matrix.indptr[span.start : span.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        stars, shape = matrix.data[entries].astype(np.float64), (len(starts) - 1, items)
+        x, squared = (
+            csr_array((data, matrix.indices[entries], starts - starts[0]), shape) for data in (stars, stars**2)
+        )
+        odd = np.full(items, (np.rint(2 * stars) != 2 * stars).any())
+        return np.array([x.sum(axis=0), squared.sum(axis=0), np.sqrt(squared @ np.ones(items)) @ x, odd])
+
+    pieces = in_spans(totals, users, users * RATINGS_PER_JOB // max(matrix.nnz, 1))
+    sums, squares, norms, odd = sum(pieces, np.zeros((4, items)))
+    return sums, squares, norms, not odd.any()

@@ -1,49 +1,80 @@
 """Greedy SLIM: W starts at zero, and each round fills the row that lowers the SLIM loss most."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from trainer.models.gram import Gram
+from trainer.models.gram import Floats, Gram
+from trainer.models.residual import ComputedExcess, StoredExcess
+from trainer.progress import task
+
+TIE = 1e-11  # drops this close, relatively, differ by rounding alone
+NOISE = 1e-24  # so does a drop this small from zero, as a share of ‖X‖²
+FIRST_BATCH = 16
+FIRST_CONDENSING = 32  # the round at which storing the excess starts to pay; it is condensed at each double
 
 
 @dataclass(frozen=True)
 class GreedySlim:
     questions: NDArray[np.intp]  # the items whose rows were filled, in order
-    weights: NDArray[np.float32]  # those rows of W, dense: questions × items
-    drops: NDArray[np.float64]  # how much each row lowered the SLIM loss
-    losses: NDArray[np.float64]  # the SLIM loss after each row
+    sparse_weights: csr_array  # those rows of W, float32: questions × items
+    drops: Floats  # how much each row lowered the SLIM loss
+    losses: Floats  # the SLIM loss after each row
+
+    @cached_property
+    def weights(self) -> NDArray[np.float32]:
+        """The filled rows of W, dense float32: questions × items."""
+        return np.asarray(self.sparse_weights.toarray())
 
 
 def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray[np.bool_] | None = None) -> GreedySlim:
-    """Fill up to `rows` rows of W, for askable items only. Fewer come back when no row lowers the loss any more."""
-    items = len(gram.diagonal)
-    bounds = np.where(gram.diagonal > 0 if askable is None else askable & (gram.diagonal > 0), np.inf, 0)
-    questions: list[int] = []
-    drops = []
-    weights = np.zeros((min(rows, items), items))
-    while len(questions) < rows:
-        fresh = np.zeros(items, bool)
-        while bounds[best := int(bounds.argmax())] > 0 and not fresh[best]:
-            batch = np.argsort(-bounds, kind="stable")[:64]
-            batch = batch[(bounds[batch] > 0) & ~fresh[batch]]
-            bounds[batch] = (_excess(gram, batch, questions, weights, l1) ** 2).sum(1) / (lf + gram.diagonal[batch])
-            fresh[batch] = True
-        if bounds[best] <= 0:
-            break
-        weights[len(questions)] = _excess(gram, np.array([best]), questions, weights, l1) / (lf + gram.diagonal[best])
-        questions.append(best)
-        drops.append(bounds[best])
-        bounds[best] = 0
-    filled = weights[: len(questions)].astype(np.float32)
-    return GreedySlim(np.array(questions, np.intp), filled, np.array(drops), gram.diagonal.sum() - np.cumsum(drops))
+    """Fill up to `rows` rows of W, for askable items only. Fewer come back when no row lowers the loss any more.
+
+    With R = Xᵀ(X − XW), row i would get w_ij = max(R_ij − λ1/2, 0) / (λF + G_ii) for j ≠ i, and would lower the loss by
+    (λF + G_ii) · Σ_j w_ij². That drop never grows, so an old one is an upper bound, and lazy evaluation is exact.
+    """
+    block = gram.above(l1 / 2)
+    divisors = lf + block.diagonal
+    bounds = gram.norm_bounds[block.items] ** 2 / divisors
+    if askable is not None:
+        bounds[~askable[block.items]] = 0
+    excess: ComputedExcess | StoredExcess = ComputedExcess(block, l1)
+    empty_loss = gram.diagonal.sum()
+    questions, drops, columns, weights = [], [], [np.empty(0, np.intp)], [np.empty(0)]
+    rows = min(rows, int(np.count_nonzero(bounds)))
+    with task("Fitting Greedy SLIM", rows) as advance:
+        for done in range(rows):
+            if done >= FIRST_CONDENSING and done.bit_count() == 1 and rows >= 2 * done and bounds.any():
+                excess = excess.condensed(np.flatnonzero(bounds))
+            leaders = _leaders(excess, bounds, divisors, NOISE * empty_loss)
+            if not len(leaders):
+                break
+            best = leaders[block.items[leaders].argmin()]
+            ranks, row = excess.fill(best, divisors[best])
+            questions.append(block.items[best])
+            drops.append(bounds[best])
+            columns.append(block.items[ranks])
+            weights.append(row)
+            bounds[best] = 0
+            advance(1)
+    entries = np.concatenate(weights), np.concatenate(columns), np.cumsum([len(row) for row in weights])
+    filled = csr_array(entries, (len(questions), len(gram.diagonal)), np.float32).sorted_indices()
+    return GreedySlim(np.array(questions, np.intp), filled, np.array(drops), empty_loss - np.cumsum(drops))
 
 
-def _excess(
-    gram: Gram, batch: NDArray[np.intp], questions: list[int], weights: NDArray[np.float64], l1: float
-) -> NDArray[np.float64]:
-    block = gram.rows(batch).astype(np.float64)
-    block -= block[:, questions] @ weights[: len(questions)] + l1 / 2
-    block[np.arange(len(batch)), batch] = 0
-    return np.maximum(block, 0)
+def _leaders(excess: ComputedExcess | StoredExcess, bounds: Floats, divisors: Floats, noise: float) -> NDArray[np.intp]:
+    """The rows that share the largest drop. Lowers `bounds` to the true drop for every row that it has to compute."""
+    stale, best, size = np.flatnonzero(bounds), 0.0, FIRST_BATCH
+    while len(stale):
+        if len(stale) > size:
+            stale = stale[np.argpartition(-bounds[stale], size)]
+        batch, stale = stale[:size], stale[size:]
+        drops = excess.squares(batch) / divisors[batch]
+        bounds[batch] = drops = np.where(drops > noise, drops, 0)
+        best = max(best, drops.max() * (1 - TIE))
+        stale = stale[bounds[stale] >= best]
+        size *= 3
+    return np.flatnonzero((bounds >= best) & (bounds > 0))

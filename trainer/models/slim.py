@@ -1,63 +1,103 @@
-"""SLIM and fsSLIM (Ning and Karypis), solved to optimality."""
+"""SLIM and fsSLIM (Ning and Karypis), solved to optimality. Their β is λF here, and their λ is λ1/2."""
+
+import logging
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array, csr_array
 
-from trainer.models.gram import Gram
-from trainer.progress import track
+from trainer.models.gram import Block, Floats, Gram
+from trainer.models.neighbours import nearest_by_cosine
+from trainer.models.slim_kernels import fit_column
+from trainer.models.jobs import for_each
+
+log = logging.getLogger(__name__)
 
 
 def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> csr_array:
-    """Minimise ‖X − XW‖² + lf‖W‖² + l1‖W‖₁ over W ≥ 0 with a zero diagonal. `neighbours` gives fsSLIM."""
-    items = len(gram.diagonal)
-    whole = gram.rows(np.arange(items))
-    columns = []
-    for item in track(range(items), "Fitting SLIM"):
-        target = whole[item].astype(np.float64) - l1 / 2
-        target[item] = -np.inf
-        if neighbours is not None:
-            target[
-                np.argsort(-(target + l1 / 2) / np.sqrt(gram.diagonal + 1e-30), kind="stable")[neighbours:]
-            ] = -np.inf
-        active, values = np.empty(0, np.intp), np.empty(0)
-        for _ in range(100):
-            slack = target - values.astype(np.float32) @ whole[active]
-            slack[active] = 0
-            worst = np.argsort(-slack)[:64]
-            worst = worst[slack[worst] > 1e-5 * gram.diagonal[item]]
-            if not len(worst):
-                break
-            active = np.r_[active, worst]
-            while True:
-                values = solve(whole[np.ix_(active, active)] + lf * np.eye(len(active)), target[active], assume_a="pos")
-                if (values > 0).all():
-                    break
-                active = active[values > 0]
-        columns.append(csr_array((values, active, [0, len(active)]), shape=(1, items), dtype=np.float32))
-    return vstack(columns).T.tocsr()
+    """Minimise ‖X − XW‖² + λF‖W‖² + λ1‖W‖₁ over W ≥ 0 with a zero diagonal. W is float32, items × items.
+
+    With `neighbours` this is fsSLIM: each column may use only that many of its item's nearest items by cosine.
+    """
+    near = None if neighbours is None else nearest_by_cosine(gram, neighbours)
+    block, l1, lf = gram.above(l1 / 2), float(l1), float(lf)
+    inverse = (1 / (block.diagonal + lf)).astype(gram.dtype)
+
+    def column(item: int) -> tuple[NDArray[Any], NDArray[Any], bool]:
+        rank, items = gram.ranks[item], block.items
+        if rank >= len(items):
+            return items[:0], inverse[:0], True
+        if near is None:
+            target = block.rows(np.array([rank]))[0]
+            weights, optimal = fit_column(rank, target, l1, lf, inverse, block.kept, block.border, block.rest)
+        else:
+            ranks = np.sort(gram.ranks[np.append(near.indices[_span(near, item)], item)])
+            ranks = ranks[ranks < len(items)]
+            local, own, items = block.among(ranks), int(np.searchsorted(ranks, rank)), items[ranks]
+            weights, optimal = fit_column(own, local[own], l1, lf, inverse[ranks], local, len(ranks), None)
+        held = np.flatnonzero(weights > 0)
+        return items[held].astype(np.int32), weights[held], optimal
+
+    size = len(gram.diagonal)
+    rows, weights, optimal = zip(*for_each(column, size, "Fitting SLIM"), strict=True)
+    if not all(optimal):
+        log.warning("%d columns of SLIM stopped short of the optimum. A larger λF avoids that.", optimal.count(False))
+    starts = np.cumsum([0, *map(len, rows)])
+    return csc_array((np.concatenate(weights), np.concatenate(rows), starts), (size, size), np.float32).tocsr()
 
 
 def slim_loss(gram: Gram, weights: csr_array, *, l1: float, lf: float) -> float:
-    """‖X − XW‖² + lf‖W‖² + l1‖W‖₁."""
-    w = weights.astype(np.float64)
-    whole = gram.rows(np.arange(w.shape[0]))
-    return float(gram.diagonal.sum() + (w * (whole @ w - 2 * whole)).sum() + lf * (w * w).sum() + l1 * w.sum())
+    """‖X − XW‖² + λF‖W‖² + λ1‖W‖₁, for any W with a zero diagonal."""
+    columns = weights.T.tocsr().astype(np.float64)
+    columns.eliminate_zeros()
+    block = _covering(gram, columns)
+
+    def squared_error(item: int) -> float:
+        span = _span(columns, item)
+        if span.start == span.stop:
+            return float(gram.diagonal[item])
+        ranks, factors = gram.ranks[np.append(columns.indices[span], item)], np.append(columns.data[span], -1)
+        order = np.argsort(ranks)
+        return float(factors[order] @ block.among(ranks[order]) @ factors[order])
+
+    errors = for_each(squared_error, columns.shape[0], "Computing the loss")
+    return float(sum(errors) + lf * columns.data @ columns.data + l1 * np.abs(columns.data).sum())
 
 
 def greedy_order(
     gram: Gram, weights: csr_array, *, l1: float, lf: float, rows: int, askable: NDArray[np.bool_] | None = None
 ) -> NDArray[np.intp]:
-    """Reveal rows of a trained W one by one, each time the one that lowers the SLIM loss most."""
-    w = weights.astype(np.float64)
-    whole = gram.rows(np.arange(w.shape[0]))
-    drops = 2 * (w * whole).sum(axis=1) - (gram.diagonal + lf) * (w * w).sum(axis=1) - l1 * w.sum(axis=1)
+    """Reveal up to `rows` askable rows of a trained W, each time the one that lowers the SLIM loss most.
+
+    Row i lowers it by 2·w_i·R_i − (λF + G_ii)‖w_i‖² − λ1·Σw_i, where R_i = G_i − Σ_c G_ic·w_c over the revealed rows c.
+    """
+    weights = weights.astype(np.float64)
+    weights.eliminate_zeros()
+    block = _covering(gram, weights)
+
+    def first_drop(item: int) -> float:
+        span = _span(weights, item)
+        if not len(row := weights.data[span]):
+            return 0.0
+        products = block.rows(gram.ranks[[item]])[0, gram.ranks[weights.indices[span]]]
+        return float(row @ (2 * products - (lf + gram.diagonal[item]) * row - l1))
+
+    drops: Floats = np.array(for_each(first_drop, weights.shape[0], "Ordering the rows of SLIM"))
     if askable is not None:
         drops[~askable] = -np.inf
-    order = []
-    for _ in range(min(rows, np.isfinite(drops).sum())):
-        order.append(best := int(drops.argmax()))
-        drops -= 2 * whole[best] * (w @ w[[best]].toarray()[0])
+    order = np.empty(min(rows, np.isfinite(drops).sum()), np.intp)
+    for turn in range(len(order)):
+        order[turn] = best = drops.argmax()
         drops[best] = -np.inf
-    return np.array(order, np.intp)
+        if (row := weights[[best]].toarray()[0]).any():
+            drops[block.items] -= 2 * block.rows(gram.ranks[[best]])[0] * (weights @ row)[block.items]
+    return order
+
+
+def _covering(gram: Gram, weights: csr_array) -> Block:
+    return gram.covering(np.concatenate([weights.indices, np.flatnonzero(np.diff(weights.indptr))]))
+
+
+def _span(matrix: csr_array, row: int) -> slice:
+    return slice(matrix.indptr[row], matrix.indptr[row + 1])

@@ -1,0 +1,90 @@
+"""What Greedy SLIM has left to explain: the excess, max(R − λ1/2, 0) off the diagonal, with R = G − GW.
+
+X and W are non-negative, so the excess only shrinks, and an entry that reached zero stays there. At first nearly all
+of it is positive, and it is computed from G when asked for. After some dozens of rows little is, and that is stored.
+Items are numbered as in the block of G.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from trainer.models.gram import Block, Floats
+from trainer.models.jobs import in_spans
+
+Ranks = NDArray[np.intp]
+
+ENTRIES_PER_JOB = 250_000  # a job's rows stay in the processor's cache
+MOST_STORED = 60_000_000  # entries, of about 40 bytes each at the peak
+
+
+class ComputedExcess:
+    """Row i is G_i − G_i[filled] · W[filled] − λ1/2: the residual is never formed."""
+
+    def __init__(self, block: Block, l1: float) -> None:
+        self.block = block
+        self.rows_per_job = max(ENTRIES_PER_JOB // (len(block.items) + 1), 16)
+        self.filled: list[int] = []
+        self.subtracted = np.full((1, len(block.items)), l1 / 2)  # λ1/2, then the rows of W: one product takes both
+
+    def squares(self, ranks: Ranks) -> Floats:
+        """Each of these rows' sum of squares."""
+
+        def job(span: slice) -> Floats:
+            rows = self._rows(ranks[span])
+            return np.asarray(np.vecdot(rows, rows))
+
+        return np.concatenate(in_spans(job, len(ranks), self.rows_per_job))
+
+    def fill(self, rank: int, divisor: float) -> tuple[Ranks, Floats]:
+        """Put this row of the excess, divided, into W. Returns its columns and weights."""
+        weights = self._rows(np.array([rank]))[0] / divisor
+        self.filled.append(rank)
+        self.subtracted = np.vstack([self.subtracted, weights])
+        return np.flatnonzero(weights), weights[weights > 0]
+
+    def condensed(self, live: Ranks) -> "ComputedExcess | StoredExcess":
+        """The positive entries of the rows `live`, if there is room for them."""
+        sample = live[:: len(live) // 100 + 1]
+        if np.count_nonzero(self._rows(sample)) / len(sample) * len(live) > MOST_STORED:
+            return self
+        pieces = in_spans(lambda span: csr_array(self._rows(live[span])), len(live), self.rows_per_job)
+        return StoredExcess(self.block, live, vstack(pieces))
+
+    def _rows(self, ranks: Ranks) -> Floats:
+        gram = self.block.rows(ranks)
+        factors = np.column_stack([np.ones(len(ranks)), gram[:, self.filled]])
+        rows: Floats = np.dot(factors, self.subtracted)
+        np.subtract(gram, rows, out=rows)
+        rows[np.arange(len(ranks)), ranks] = 0
+        return np.maximum(rows, 0, out=rows)
+
+
+class StoredExcess:
+    """The entries that were still positive. Filling a row updates only the columns in which it has a weight."""
+
+    def __init__(self, block: Block, live: Ranks, entries: csr_array) -> None:
+        self.block, self.live, self.entries = block, live, entries
+        self.places = csr_array((np.arange(entries.nnz), entries.indices, entries.indptr), entries.shape).tocsc()
+
+    def squares(self, ranks: Ranks) -> Floats:
+        return np.array([np.dot(values := self.entries.data[span], values) for span in self._spans(ranks)])
+
+    def fill(self, rank: int, divisor: float) -> tuple[Ranks, Floats]:
+        (span,) = self._spans(np.array([rank]))
+        values = self.entries.data[span]
+        columns, weights = self.entries.indices[span][values > 0], values[values > 0] / divisor
+        gram = self.block.rows(np.array([rank]))[0, self.live]
+        touched = self.places[:, columns]
+        lowered = self.entries.data[touched.data] - gram[touched.indices] * weights.repeat(np.diff(touched.indptr))
+        self.entries.data[touched.data] = np.maximum(lowered, 0)
+        return columns, weights
+
+    def condensed(self, live: Ranks) -> "StoredExcess":
+        entries = self.entries[np.searchsorted(self.live, live)]
+        entries.eliminate_zeros()
+        return StoredExcess(self.block, live, entries)
+
+    def _spans(self, ranks: Ranks) -> list[slice]:
+        rows = np.searchsorted(self.live, ranks)
+        return list(map(slice, self.entries.indptr[rows], self.entries.indptr[rows + 1]))

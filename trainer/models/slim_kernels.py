@@ -1,0 +1,100 @@
+"""One column of SLIM: minimise G_ii − 2·G_i·w + wᵀ(G + λF·I)w + λ1·Σw over w ≥ 0 with w_i = 0.
+
+Item j's slack, G_ij − (Gw)_j − λF·w_j − λ1/2, is minus half the gradient. At the optimum it is zero where w_j > 0
+and not positive elsewhere. Its gain, slack² / (G_jj + λF), is what the best step in w_j alone takes off the loss.
+"""
+
+import numpy as np
+
+from trainer.models.gram_kernels import Array, Rest, among, kernel, subtract_rows
+
+TOLERANCE = 1e-12  # the gain left per weight, as a share of G_ii; float32 resolves little more
+FEWEST_NEWCOMERS = 64
+MOST_ROUNDS = 200
+MOST_SWEEPS = 1000
+
+
+@kernel
+def fit_column(
+    item: int, target: Array, l1: float, lf: float, inverse: Array, kept: Array, border: int, rest: Rest | None
+) -> tuple[Array, bool]:
+    """The weights, and whether they are optimal. `target` is G_i, and `inverse` is 1 / (G_jj + λF).
+
+    Each round solves for a working set: the items with a weight, and the others with the highest gains.
+    It ends when no item at all has a gain worth having.
+    """
+    size = len(target)
+    weights, slack, gains = np.zeros(size, kept.dtype), np.empty(size, kept.dtype), np.empty(size, kept.dtype)
+    members, count, held = np.empty(size, np.uint32), 0, 0
+    for attempt in range(MOST_ROUNDS):
+        for j in range(size):
+            slack[j] = target[j] - l1 / 2 - lf * weights[j]
+        subtract_rows(slack, members[:count], weights, kept, border, rest)
+        slack[item] = total = 0.0
+        for j in range(size):
+            gain = slack[j] * slack[j] * inverse[j]
+            gains[j] = gain if (slack[j] > 0) & (weights[j] == 0) else 0
+            total += gain if (slack[j] > 0) | (weights[j] > 0) else 0
+        enough = TOLERANCE * target[item] * (held + 1)
+        if total <= enough:
+            return weights, True
+        cut, count = _cut(gains, total, max(FEWEST_NEWCOMERS, held)), 0
+        for j in range(size):
+            if weights[j] > 0 or gains[j] > cut:
+                members[count] = j
+                count += 1
+        # While the set still changes much, a rough solution serves as well as an exact one.
+        goal = enough / 4 if count < 1.2 * held else max(enough / 4, total * 1e-4)
+        local = among(members[:count], kept, border, rest)
+        held = _descend(local, members[:count], weights, slack, inverse, lf, goal, attempt)
+    return weights, False
+
+
+@kernel
+def _cut(gains: Array, total: float, wanted: int) -> float:
+    """A value that about `wanted` of the gains exceed, or zero if no more than that are positive."""
+    low, high, cut = total * 1e-12, total, 0.0
+    for _ in range(12):
+        above = 0
+        for j in range(len(gains)):
+            above += gains[j] > cut
+        if above > 1.2 * wanted:
+            low = max(low, cut)
+        elif cut == 0 or above >= wanted:
+            return cut
+        else:
+            high = cut
+        cut = np.sqrt(low * high)
+    return low
+
+
+@kernel
+def _descend(
+    local: Array, members: Array, weights: Array, slack: Array, inverse: Array, lf: float, goal: float, seed: int
+) -> int:
+    """Coordinate descent on the members, until a sweep gains less than `goal`. Returns how many have a weight.
+
+    All items' ratings point in much the same direction. That makes a fixed order crawl, so each sweep is shuffled.
+    """
+    size = len(members)
+    order, own_slack, state = np.empty(size, np.uint32), np.empty(size, local.dtype), np.uint64(seed)
+    for a in range(size):
+        order[a], own_slack[a] = a, slack[members[a]]
+        local[a, a] += lf
+    for _ in range(MOST_SWEEPS):
+        gained, held = 0.0, 0
+        for turn in range(size):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's generator
+            drawn = turn + ((np.int64(state >> np.uint64(33)) * (size - turn)) >> 31)
+            a = order[drawn]
+            order[drawn], order[turn], j = order[turn], a, members[a]
+            step = max(own_slack[a] * inverse[j], -weights[j])
+            if step != 0:
+                weights[j] += step
+                gained += step * step * local[a, a]
+                for b in range(size):
+                    own_slack[b] -= step * local[a, b]
+            held += weights[j] > 0
+        if gained <= goal:
+            break
+    return held
