@@ -47,6 +47,11 @@ MEASURES = {
 }
 
 
+def outcomes_of(*recommenders: str) -> list[str]:
+    """Return the outcomes that all these recommenders have. The control asks no questions."""
+    return [name for name in MEASURES if CONTROL not in recommenders or name not in QUESTION_OUTCOMES]
+
+
 def ratio(tallies: Tallies, outcome: str, recommender: str, *, among: str | None = None) -> Ratio:
     """Return a recommender's outcome. The control's is over everybody, or `among` one arm's participants."""
     if recommender == CONTROL:

@@ -8,7 +8,7 @@ from study_app.analysis.measures import MEASURES, ratio
 from study_app.analysis.options import CONTROL, QUESTION_OUTCOMES
 from study_app.analysis.tallies import Tallies
 
-TABLE4_MEASURES = QUESTION_OUTCOMES
+TABLE4_MEASURES: tuple[str, ...] = QUESTION_OUTCOMES
 TABLE5_MEASURES = ("positive", "very_positive", "unknown", "positive_among_unknown")
 LABELS = {name: measure.label for name, measure in MEASURES.items()}
 

@@ -1,0 +1,111 @@
+"""What the recommenders showed: overlap, fallbacks, coverage, and whether an item's place matters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from study_app.analysis.estimates import Ratio
+from study_app.analysis.inference import Pooled, Rule, pooled_share
+from study_app.analysis.options import CONTROL
+from study_app.analysis.tallies import FEEDBACK_COUNTS, Counts, count_feedback
+from study_app.analysis.tidy import Feedback, Mask, TidyTables
+
+MOST_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Favourite:
+    title: str
+    shown: int
+    positive: int
+
+
+@dataclass(frozen=True)
+class Lists:
+    overlap: Pooled | None  # entries that were in the control list too
+    fallback: Pooled | None
+    distinct_items: int | None
+    coverage: float | None  # distinct_items as a share of the catalogue
+    most_shown: list[Favourite]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The change in positive feedback from one page to the next, within participants."""
+
+    slope: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class Positions:
+    trend: Trend
+    positive_by_position: dict[int, Pooled]
+    positive_by_rank: dict[str, dict[int, Pooled]]
+    known_by_question: dict[str, dict[int, Pooled]]
+
+
+def lists(tables: TidyTables, feedback: Feedback, recommender: str) -> Lists:
+    entries = feedback.only(feedback.recommender == recommender)
+    overlap = fallback = None
+    if recommender != CONTROL:
+        control = feedback.only(feedback.recommender == CONTROL)
+        in_control = set(zip(control.who.tolist(), control.item_id.tolist(), strict=True))
+        both = [entry in in_control for entry in zip(entries.who.tolist(), entries.item_id.tolist(), strict=True)]
+        overlap = _share(entries.who, np.array(both, bool))
+        recorded = entries.only(~np.isnan(entries.fallback))
+        fallback = _share(recorded.who, recorded.fallback == 1)
+    items, item, shown = np.unique(entries.item_id, return_inverse=True, return_counts=True)
+    positive = np.bincount(item, _positive(entries))
+    most_shown = [
+        Favourite(tables.titles.get(items[top]) or f"Item {items[top]}", int(shown[top]), int(positive[top]))
+        for top in np.argsort(-shown, kind="stable")[:MOST_SHOWN]
+    ]
+    bundle = tables.manifest.bundle if tables.manifest else None
+    coverage = len(items) / bundle.items if bundle and bundle.items and len(items) else None
+    return Lists(overlap, fallback, len(items) or None, coverage, most_shown)
+
+
+def positions(tables: TidyTables, counted: Mask, feedback: Feedback, rule: Rule) -> Positions:
+    pages = _once_per_page(feedback)
+    by_rank, by_question = {}, {}
+    for name in (*tables.arms, CONTROL):
+        entries = feedback.only(feedback.recommender == name)
+        by_rank[name] = _shares_by(entries.rank, entries.who, _positive(entries))
+    for arm in tables.arms:
+        ratings = tables.ratings.only((counted & (tables.participants.arm == arm))[tables.ratings.who])
+        by_question[arm] = _shares_by(ratings.position, ratings.who, ratings.rating > 0)
+    by_position = _shares_by(pages.position, pages.who, _positive(pages))
+    return Positions(_trend(pages, rule), by_position, by_rank, by_question)
+
+
+def _trend(pages: Feedback, rule: Rule) -> Trend:
+    """Fit one slope, and an intercept per participant. That slope is a ratio of sums like any other figure."""
+    _, person = np.unique(pages.who, return_inverse=True)
+    offset = pages.position - (np.bincount(person, pages.position) / np.bincount(person))[person]
+    estimate = Ratio(np.bincount(person, offset * _positive(pages)), np.bincount(person, offset**2)).estimate()
+    if estimate is None:
+        return Trend()
+    reach = rule.margin(estimate)
+    low, high = (None, None) if reach is None else (estimate.value - reach, estimate.value + reach)
+    return Trend(estimate.value, low, high, rule.p(estimate))
+
+
+def _once_per_page(feedback: Feedback) -> Feedback:
+    first = np.zeros(len(feedback.who), bool)
+    first[np.unique(np.column_stack([feedback.who, feedback.position]), axis=0, return_index=True)[1]] = True
+    return feedback.only(first)
+
+
+def _positive(feedback: Feedback) -> Mask:
+    return count_feedback(feedback.known, feedback.verdict)[:, FEEDBACK_COUNTS.index("positive")].astype(bool)
+
+
+def _share(who: Counts, hit: Mask) -> Pooled:
+    return pooled_share(Ratio(np.bincount(who, hit), np.bincount(who)))
+
+
+def _shares_by(place: Counts, who: Counts, hit: Mask) -> dict[int, Pooled]:
+    return {each: _share(who[place == each], hit[place == each]) for each in np.unique(place).tolist()}

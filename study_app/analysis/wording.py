@@ -1,0 +1,103 @@
+"""How numbers and findings are put into words, the same in the terminal and the report."""
+
+from collections.abc import Sequence
+
+from study_app.analysis.estimates import ALPHA
+from study_app.analysis.inference import Pooled
+from study_app.analysis.measures import MEASURES
+from study_app.analysis.results import Outcomes, Results
+
+NO_DATA = "not enough data"
+
+
+def level(value: float | None, *, share: bool = True) -> str:
+    if value is None:
+        return NO_DATA
+    return f"{value:.1%}" if share else f"{value:.2f}"
+
+
+def signed(value: float | None, *, share: bool = True) -> str:
+    """Return a difference: of shares, in percentage points."""
+    if value is None:
+        return NO_DATA
+    return (f"{100 * value:+.1f}" if share else f"{value:+.2f}").replace("-", "−")
+
+
+def span(low: float | None, high: float | None, *, share: bool = True) -> str:
+    return NO_DATA if low is None else f"{level(low, share=share)} to {level(high, share=share)}"
+
+
+def signed_span(low: float | None, high: float | None, *, share: bool = True) -> str:
+    return NO_DATA if low is None else f"{signed(low, share=share)} to {signed(high, share=share)}"
+
+
+def with_interval(cell: Pooled, *, share: bool = True) -> str:
+    interval = "" if cell.low is None else f" ({span(cell.low, cell.high, share=share)})"
+    return level(cell.value, share=share) + interval
+
+
+def p_text(p: float | None) -> str:
+    if p is None:
+        return NO_DATA
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_clause(p: float) -> str:
+    return f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def stamp(results: Results) -> str:
+    """Return the label that each table and figure carries, so that it stays with a copy."""
+    return ", ".join(["simulated data"] * results.simulated + ["interim"] * results.interim)
+
+
+def notices(results: Results) -> list[str]:
+    """Return what a reader must know before any number."""
+    said = []
+    if results.simulated:
+        said.append("Simulated data: these are not people, and the figures are no finding.")
+    if results.interim:
+        said.append(
+            "Interim: recruitment is not closed. Differences have live intervals, which stay valid however often you "
+            "look, and there are no p-values. Close the study, or declare the analysis final with --final."
+        )
+    if results.declared_final:
+        said.append("Declared final by the researcher, although the study was not closed when it was exported.")
+    return said + results.warnings
+
+
+def finding(results: Results, outcomes: Outcomes) -> str:
+    """Return the primary contrast in a few sentences."""
+    primary = outcomes.primary
+    if primary is None or primary.difference is None:
+        return f"There is {NO_DATA} to compare."
+    measure = MEASURES[primary.outcome]
+    share = measure.is_share
+    text = (
+        f"{measure.definition.capitalize()} was {level(primary.first_value, share=share)} for {primary.first} and "
+        f"{level(primary.second_value, share=share)} for {primary.second}"
+        f"{' among the same participants' if primary.paired else ''}, "
+        f"a difference of {signed(primary.difference, share=share)} {'percentage points' if share else 'stars'}"
+    )
+    if primary.low is None or primary.high is None:
+        return f"{text}. There is {NO_DATA} for an interval."
+    kind = "live interval" if results.interim else "interval"
+    details = [f"{1 - ALPHA:.0%} {kind} {signed_span(primary.low, primary.high, share=share)}"]
+    if primary.effect_size is not None:
+        details.append(f"Hedges' g = {signed(primary.effect_size, share=False).removeprefix('+')}")
+    if primary.p is not None and primary.standard_error:
+        t = signed(primary.difference / primary.standard_error, share=False).removeprefix("+")
+        details.append(f"t({primary.df:.1f}) = {t}, {p_clause(primary.p)}")
+    if primary.low <= 0 <= primary.high:
+        verdict = "The interval includes zero: the data show neither a difference nor that there is none."
+    else:
+        verdict = "The interval excludes zero."
+    return f"{text} ({'; '.join(details)}). {verdict}"

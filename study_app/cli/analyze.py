@@ -1,0 +1,75 @@
+"""gslim analyze"""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from study_app.analysis.exhibits import exhibits
+from study_app.analysis.results import Results, analyze
+from study_app.analysis.tidy import TidyTables
+from study_app.analysis.wording import finding, notices
+from study_app.cli.terminal import json_option, print_json, print_table
+from study_app.export.read import read_export
+from trainer.progress import task
+
+logger = logging.getLogger(__name__)
+
+IN_THE_TERMINAL = ("flow", "table4", "table5", "cells", "contrasts")
+
+
+@click.command()
+@click.argument("source", metavar="DIR_OR_EXPORT", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write the HTML report here, with its tables (LaTeX, Markdown, CSV) and figures (SVG, PDF).",
+)
+@click.option("--final", is_flag=True, help="Declare that recruitment is over, and get p-values for an open study.")
+@click.option("--simulated", is_flag=True, help="Analyse the simulated participants instead of the real ones.")
+@json_option
+def command(source: Path, out: Path | None, final: bool, simulated: bool, as_json: bool) -> None:
+    """Compute Tables 4-5, the contrasts and the report, from a study folder or from an export's folder or zip."""
+    results = analyze(load(source, rehearsals=simulated), final=final, simulated=simulated)
+    if as_json:
+        for notice in notices(results):
+            logger.warning(notice)
+        print_json(results.as_json())
+    else:
+        _print(results)
+    if not results.outcomes.participants:
+        if simulated:
+            logger.info("No simulated participant has completed. Run `gslim simulate`, and analyse the study folder.")
+        else:
+            logger.info("No real participant has completed. To analyse a rehearsal, add --simulated.")
+    if out:
+        from study_app.analysis.report import write_report
+
+        with task("Writing the report"):
+            page = write_report(results, out)
+        logger.info("The report is %s, with tables/ and figures/ beside it.", page)
+
+
+def load(source: Path, *, rehearsals: bool = False) -> TidyTables:
+    """Read an export. A study is exported first, so that both give the same numbers."""
+    if not (source / "study.toml").is_file():
+        with task("Reading the export"):
+            return read_export(source)
+    from study_app.export.write import write_export
+    from study_app.study import Study
+
+    with TemporaryDirectory() as folder:
+        write_export(Study.open(source), Path(folder), rehearsals=rehearsals)
+        return load(Path(folder))
+
+
+def _print(results: Results) -> None:
+    for notice in notices(results):
+        click.secho(f"{notice}\n", fg="yellow")
+    tables = exhibits(results)
+    for table in (tables[name] for name in IN_THE_TERMINAL if name in tables):
+        print_table(table.title, table.header, table.body)
+        click.echo(click.wrap_text(table.note) + "\n")
+    click.secho(click.wrap_text(f"Primary contrast. {finding(results, results.outcomes)}"), bold=True)

@@ -1,0 +1,203 @@
+"""Reading an export, also one that a spreadsheet has saved again. Rows that cannot all be true are refused by line."""
+
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from study_app.analysis.flow import REAL
+from study_app.analysis.manifest import Manifest
+from study_app.analysis.tallies import CONTROL, Counts
+from study_app.analysis.tidy import Feedback, Numbers, Participants, Ratings, Survey, Texts, TidyTables
+from study_app.export.columns import FILLER, PARTICIPANTS, STATUSES, SURVEY, VERDICTS
+from trainer.errors import InputError
+from trainer.sheets import Sheet, read_sheet
+from trainer.sheets.files import File, opened
+from trainer.sheets.sheet import Column, number
+
+FLAGS = [column.name for column in PARTICIPANTS.columns if column.name.startswith("flag_")]
+SURVEY_VALUES = {column.name: [str(value) for value in column.values] for column in SURVEY.columns}
+WHO = ("participant_id", "arm")
+EMPTY = ("", "NA")  # R writes the second
+LAST_PLACE = 1000  # far beyond any protocol's positions and ranks
+
+
+def read_export(source: Path | str) -> TidyTables:
+    """Read an export's folder or zip. survey.csv and manifest.json are optional."""
+    source = Path(source)
+    if (source / "participants.csv").is_file():
+        return _read_folder(source)
+    if source.is_file() and zipfile.is_zipfile(source):
+        try:
+            with zipfile.ZipFile(source) as archive:
+                found = [name for name in archive.namelist() if name.split("/")[-1] == "participants.csv"]
+                if len(found) == 1:
+                    return _read_folder(zipfile.Path(archive, found[0].removesuffix("participants.csv")))
+        except (zipfile.BadZipFile, RuntimeError) as error:  # the latter for a password or an unusual compression
+            raise InputError(f"{source} cannot be unpacked ({error}). Unpack it, and give the folder.") from error
+    raise InputError(
+        f"{source} is not an export. Give the folder or zip that holds one participants.csv, with ratings.csv and "
+        "feedback.csv, as `gslim export` or the dashboard writes it."
+    )
+
+
+def _read_folder(folder: File) -> TidyTables:
+    def sheet(name: str, required: Sequence[str], optional: Sequence[str]) -> Sheet:
+        return read_sheet(folder / f"{name}.csv", [*WHO, *required, *optional], optional=optional)
+
+    manifest = _manifest(folder / "manifest.json") if (folder / "manifest.json").exists() else None
+    people = _participants(sheet("participants", ["status"], ["seconds", *FLAGS]), manifest)
+    ratings = _ratings(sheet("ratings", ["position", "item_id", "rating"], []), people)
+    entries = sheet(
+        "feedback", ["recommender", "rank", "position", "item_id", "known", "verdict"], ["fallback", "title"]
+    )
+    feedback = _feedback(entries, people)
+    survey, wordings = None, {}
+    if (folder / "survey.csv").exists():
+        replies = sheet("survey", ["stage", "question_id", "kind", "answer", "value"], ["question"])
+        survey, wordings = _survey(replies, people), _labels(replies, "question_id", "question")
+    return TidyTables(people, ratings, feedback, survey, manifest, _labels(entries, "item_id", "title"), wordings)
+
+
+def _manifest(file: File) -> Manifest:
+    try:
+        with opened(file) as stream:
+            return Manifest.model_validate_json(stream.read().decode("utf-8-sig", "replace"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"])) or "the file"
+        raise InputError(
+            f"{file} cannot be used ({key}: {problem['msg']}). Export again, or upgrade if a newer version wrote it."
+        ) from error
+
+
+def _participants(sheet: Sheet, manifest: Manifest | None) -> Participants:
+    ids, arm, status = _names(sheet, "participant_id"), _names(sheet, "arm"), _choices(sheet, "status", STATUSES)
+    _refuse_repeats(sheet, ["participant_id"], [ids])
+    sheet.require(~np.isin(arm, [CONTROL, FILLER]), "arm", "names a list, and cannot be an arm")
+    if manifest and (arms := list(manifest.settings.arms)):
+        rehearsal = ~np.isin(status, list(REAL))
+        sheet.require(np.isin(arm, arms) | rehearsal, "arm", f"is none of manifest.json's arms: {', '.join(arms)}")
+    seconds = _optional(sheet, "seconds", _seconds)
+    order = np.argsort(ids)  # sums then come out the same to the last bit, however the file was sorted
+    flags = {name.removeprefix("flag_"): _yes_no(sheet, name)[order] == 1 for name in FLAGS if name in sheet}
+    return Participants(ids[order], arm[order], status[order], seconds[order], flags)
+
+
+def _ratings(sheet: Sheet, people: Participants) -> Ratings:
+    who, position, item = _who(sheet, people), _places(sheet, "position"), _names(sheet, "item_id")
+    rating = sheet.integers("rating")
+    sheet.require((rating >= 0) & (rating <= 5), "rating", "is not from 0 (don't know) to 5")
+    _refuse_repeats(sheet, ["participant_id", "position"], [who, position])
+    _refuse_repeats(sheet, ["participant_id", "item_id"], [who, item])
+    return Ratings(who, position, item, rating)
+
+
+def _feedback(sheet: Sheet, people: Participants) -> Feedback:
+    who, recommender, item = _who(sheet, people), _names(sheet, "recommender"), _names(sheet, "item_id")
+    rank, position = _places(sheet, "rank"), _places(sheet, "position")
+    known, verdict = sheet.flags("known").astype(np.int64), _choices(sheet, "verdict", VERDICTS)
+    theirs = (recommender == people.arm[who]) | np.isin(recommender, [CONTROL, FILLER])
+    sheet.require(theirs, "recommender", f"is not the participant's arm, {CONTROL} or {FILLER}")
+    _refuse_repeats(sheet, ["participant_id", "recommender", "rank"], [who, recommender, rank])
+    _refuse_repeats(sheet, ["participant_id", "recommender", "item_id"], [who, recommender, item])
+    first = _first_alike([who, item])
+    for column, values in (("known", known), ("verdict", verdict)):
+        if (differs := values != values[first]).any():
+            row = int(differs.argmax())
+            raise sheet.error(
+                row,
+                f"{column} contradicts line {sheet.lines[first[row]]}. Participant {people.participant_id[who[row]]} "
+                f"answered once about item {item[row]}, so both rows must agree. Correct one, or export again.",
+            )
+    return Feedback(who, recommender, rank, position, item, known, verdict, _yes_no(sheet, "fallback"))
+
+
+def _survey(sheet: Sheet, people: Participants) -> Survey:
+    who, question = _who(sheet, people), _names(sheet, "question_id")
+    stage, kind = (_choices(sheet, column, SURVEY_VALUES[column]) for column in ("stage", "kind"))
+    _refuse_repeats(sheet, ["participant_id", "question_id"], [who, question])
+    answer = sheet.convert("answer", _unguarded, object)
+    return Survey(who, stage, question, kind, answer, _optional(sheet, "value", number))
+
+
+def _who(sheet: Sheet, people: Participants) -> Counts:
+    """Return each row's participant, as a place in `people`."""
+    places = {name: place for place, name in enumerate(people.participant_id.tolist())}
+    who: Counts = sheet.convert("participant_id", lambda cell: places.get(_unguarded(cell), -1), np.int64)
+    stranger = "is not in participants.csv. To leave somebody out, keep their row there with the status excluded"
+    sheet.require(who >= 0, "participant_id", stranger)
+    sheet.require(_names(sheet, "arm") == people.arm[who], "arm", "contradicts this person's arm in participants.csv")
+    return who
+
+
+def _refuse_repeats(sheet: Sheet, columns: Sequence[str], key: Sequence[Counts | Texts]) -> None:
+    first = _first_alike(key)
+    if len(repeats := np.flatnonzero(first != np.arange(len(first)))):
+        row = int(repeats[0])
+        named = ", ".join(f"{column} {sheet.text(column)[row]}" for column in columns)
+        others = f" There are {len(repeats):,} such rows." if len(repeats) > 1 else ""
+        raise sheet.error(row, f"repeats line {sheet.lines[first[row]]} ({named}). Keep the right one.{others}")
+
+
+def _first_alike(key: Sequence[Counts | Texts]) -> NDArray[np.intp]:
+    """Return for each row the first row with the same key."""
+    group = np.zeros(len(key[0]), np.int64)
+    for column in key:
+        values, codes = np.unique(column, return_inverse=True)
+        _, first, group = np.unique(group * len(values) + codes, return_index=True, return_inverse=True)
+    return first[group]
+
+
+def _unguarded(cell: str) -> str:
+    return cell.removeprefix("'").strip()
+
+
+def _seconds(cell: str) -> float:
+    # The export writes three decimals and never groups thousands, so "312,480" has a decimal comma.
+    return number(cell.replace(",", "."))
+
+
+def _names(sheet: Sheet, column: str) -> Texts:
+    values, codes = sheet.codes(column)
+    names = np.array([_unguarded(value) for value in values], str)[codes]
+    sheet.require(names != "", column, "is no name")
+    return names
+
+
+def _choices(sheet: Sheet, column: str, allowed: Sequence[str]) -> Texts:
+    values, codes = sheet.codes(column)
+    chosen = np.array([value.lower().replace(" ", "_") for value in values], str)[codes]
+    sheet.require(np.isin(chosen, allowed), column, f"is none of {', '.join(allowed)}")
+    return chosen
+
+
+def _places(sheet: Sheet, column: str) -> Counts:
+    places = sheet.integers(column)
+    sheet.require((places >= 0) & (places <= LAST_PLACE), column, f"is not a place up to {LAST_PLACE:,}")
+    return places
+
+
+def _optional(sheet: Sheet, column: str, parse: Callable[[str], float]) -> Numbers:
+    """Return NaN where the cell is empty or the column absent."""
+    if column not in sheet:
+        return np.full(len(sheet), np.nan)
+    return sheet.convert(column, lambda cell: np.nan if cell in EMPTY else parse(cell), float)
+
+
+def _yes_no(sheet: Sheet, column: str) -> Numbers:
+    answers = _optional(sheet, column, lambda _: 1)
+    if column in sheet:
+        cells = sheet.columns[column]
+        filled = Column(cells.heading, ["0" if cell in EMPTY else cell for cell in cells.values], cells.codes)
+        answers *= replace(sheet, columns={column: filled}).flags(column)
+    return answers
+
+
+def _labels(sheet: Sheet, key: str, label: str) -> dict[str, str]:
+    pairs = sorted(set(zip(sheet.text(key), sheet.text(label), strict=True)))
+    return {_unguarded(name): _unguarded(text) for name, text in pairs if text}

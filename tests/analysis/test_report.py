@@ -1,0 +1,89 @@
+"""The report and the files beside it."""
+
+import csv
+import re
+from base64 import b64decode
+
+import pytest
+
+from study_app.analysis.report import report_html
+from study_app.export.read import read_export
+from tests.analysis.exports import analyzed, manifest, run, save, simulated, with_extras
+
+AWKWARD = r"=<b>R&D</b> 100% $x_1$ | \input{a}"
+
+
+def text_of(page):
+    return re.sub(r'src="data:[^"]*"|<style>.*</style>', "", page, flags=re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder, tables = tmp_path_factory.mktemp("report"), with_extras(simulated())
+    for row in tables["feedback"]:
+        row["title"] = f"'{AWKWARD}"
+    export = save(folder / "export", tables, manifest(title=AWKWARD))
+    assert run("analyze", export, "--out", folder / "out").exit_code == 0
+    return export, folder / "out"
+
+
+def test_the_page_stands_alone_and_is_the_same_each_time(written):
+    export, out = written
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert page == report_html(read_export(export))
+    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    assert page.count("<img") == 4 and "<script" not in page
+    for said in ("The paper&#39;s Table 5", "λ1 = 4,096 and λF = 65,536 (tuned)", "through Prolific", "5e" * 32):
+        assert said in page
+
+
+def test_tables_and_figures_come_in_every_format(written):
+    export, out = written
+    for name in ("table4", "table5", "cells", "contrasts", "flow"):
+        assert r"\toprule" in (out / "tables" / f"{name}.tex").read_text(encoding="utf-8")
+        assert "| --- |" in (out / "tables" / f"{name}.md").read_text(encoding="utf-8")
+    with (out / "tables" / "table5.csv").open(encoding="utf-8-sig") as file:
+        saved = {row.pop("recommender"): {key: float(row[key]) for key in row} for row in csv.DictReader(file)}
+    assert saved == analyzed(export)["table5"]
+    assert (out / "figures" / "contrasts.pdf").read_bytes().startswith(b"%PDF")
+    assert b"<svg" in (out / "figures" / "contrasts.svg").read_bytes()
+
+
+def test_a_researchers_text_stays_text(written):
+    _, out = written
+    assert "<b>" not in (out / "report.html").read_text(encoding="utf-8")
+    tex, markdown, sheet = ((out / "tables" / f"most_shown.{kind}").read_text("utf-8") for kind in ("tex", "md", "csv"))
+    assert r"R\&D\textless{}/b\textgreater{} 100\% \$x\_1\$ \textbar{} \textbackslash{}input\{a\}" in tex
+    assert r"=\<b\>R\&D\</b\> 100% \$x\_1\$ \| \\input{a}" in markdown
+    assert f",'{AWKWARD}," in sheet
+
+
+def test_a_simulated_interim_report_says_so_everywhere_and_replaces_the_earlier_one(tmp_path):
+    export, out = tmp_path / "export", tmp_path / "out"
+    tables = with_extras(simulated())
+    save(export, tables, manifest(state="open"))
+    run("analyze", export, "--simulated", "--final", "--out", out)
+    (out / "tables" / "mine.md").write_text("simulated data, interim")
+    for person in tables["participants"]:
+        person["status"] = "simulated"
+        del person["flag_speeding"], person["flag_knew_none"]
+    run("analyze", save(export, tables), "--simulated", "--out", out)
+    assert (out / "tables" / "mine.md").exists() and not (out / "tables" / "flags.md").exists()
+    for file in [*out.glob("tables/*"), *out.glob("figures/*.svg"), out / "report.html"]:
+        assert ("imulated data, interim" in file.read_text(encoding="utf-8")) != file.name.startswith("paper_")
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert b"Simulated data" in b64decode(re.search(r'base64,([^"]*)', page)[1])
+    assert not re.search(r"\bp (=|&lt;)|Holm", text_of(page))
+
+
+@pytest.mark.parametrize(("people", "described"), [(0, False), (0, True), (1, True)])
+def test_too_few_participants_give_a_report_that_says_so(tmp_path, people, described):
+    save(tmp_path, with_extras(simulated({"gslim": 1})), manifest() if described else None)
+    if not people:
+        for file in tmp_path.glob("*.csv"):
+            file.write_text(file.read_text(encoding="utf-8").splitlines()[0])
+    result = run("analyze", tmp_path, "--out", tmp_path / "out")
+    for text in (result.stdout, text_of((tmp_path / "out" / "report.html").read_text(encoding="utf-8"))):
+        assert "not enough data" in text
+        assert not re.search(r"\b(nan|None|inf)\b", text)
+        assert people or not re.search(r"\b0\.0", text)
