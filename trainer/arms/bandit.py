@@ -1,7 +1,6 @@
 """The paper's baseline: Thompson sampling over the training users' PureSVD predictions P = XVVᵀ."""
 
-from collections.abc import Iterator, Mapping
-from math import isqrt
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from trainer.arms.answers import Answers, FloatArray, IntArray
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Unsuitable
 from trainer.arms.ranking import NONE
+from trainer.arms.sampling import draw, parts, weights
 from trainer.arms.training import Training
 
 RANKS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 600, 700, 800)
-SIGMAS = (0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)
-CACHE_SIZED = 2**17  # weights handled at a time
-LEAST_LOG_WEIGHT = -60  # adds nothing to any sum, and keeps the processor clear of slow subnormal numbers
+SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)
 
 
 class Bandit(Method):
@@ -40,41 +38,25 @@ class Bandit(Method):
 
     def questions(self, answers: Answers) -> IntArray:
         """Draw a training user by weight, and offer their favourites."""
-        width = isqrt(len(self.arrays["users"])) + 1
-        waits = -np.log(answers.uniform(2 * width))
-        drawn = np.empty(len(answers), np.int64)
-        for part, weights in self._weights(answers, width * width):
-            # Of exponential waits divided by the weights, each is the shortest in proportion to its weight.
-            # Drawing a block and then a user in it takes 2√users random numbers instead of one per user.
-            blocks = weights.reshape(-1, width, width)
-            block = np.argmax(np.einsum("ubw->ub", blocks) / waits[part, :width], axis=1)
-            drawn[part] = block * width + np.argmax(blocks[np.arange(len(block)), block] / waits[part, width:], axis=1)
+        drawn = draw(self._squared_errors(answers), self._scale, answers.uniform)
         favourites: IntArray = self.arrays["favourites"][drawn]
         return favourites
 
     def scores(self, answers: Answers) -> FloatArray:
         """The weighted mean of the rows of P."""
-        users = self.arrays["users"]
-        shares = np.empty((len(answers), len(users)), np.float32)
-        for part, weights in self._weights(answers, len(users)):
-            np.divide(weights, weights.sum(axis=1, keepdims=True), out=shares[part])
-        scores: FloatArray = (shares @ users) @ self.arrays["items"].T
-        return scores
-
-    def _parts(self, answers: Answers) -> list[slice]:
-        size = max(1, CACHE_SIZED // len(self.arrays["users"]))
-        return [slice(start, start + size) for start in range(0, len(answers), size)]
-
-    def _weights(self, answers: Answers, length: int) -> Iterator[tuple[slice, FloatArray]]:
-        """For a few users at a time, yield the training users' weights, the largest 1, padded with 0 to `length`."""
         errors = self._squared_errors(answers)
-        scale = np.float32(-0.5 / self.arrays["sigma"] ** 2)
-        for part in self._parts(answers):
-            logs = errors[part] - errors[part].min(axis=1, keepdims=True)
-            logs *= scale
-            weights = np.zeros((len(logs), length), np.float32)
-            np.exp(np.maximum(logs, LEAST_LOG_WEIGHT, out=logs), out=weights[:, : logs.shape[1]])
-            yield part, weights
+        if not answers.asked:
+            errors = errors[:1]  # everybody starts alike
+        shares = np.empty_like(errors)
+        for part in parts(*errors.shape):
+            weighted = weights(errors[part], self._scale)
+            np.divide(weighted, weighted.sum(axis=1, keepdims=True), out=shares[part])
+        scores = (shares @ self.arrays["users"]) @ self.arrays["items"].T
+        return np.broadcast_to(scores, (len(answers), scores.shape[1]))
+
+    @property
+    def _scale(self) -> float:
+        return 0.5 / float(self.arrays["sigma"]) ** 2
 
     def _squared_errors(self, answers: Answers) -> FloatArray:
         """Return Σ_i (r_i − P_ui)², users × training users."""
@@ -84,7 +66,7 @@ class Bandit(Method):
         slots = self.arrays["slots"][items]
         rare = np.unique(items[slots == NONE])
         computed = self.arrays["items"][rare] @ users.T
-        for part in self._parts(answers):
+        for part in parts(*errors.shape):
             for step in range(items.shape[1]):
                 error = columns[slots[part, step]]
                 if (missing := slots[part, step] == NONE).any():

@@ -37,7 +37,8 @@ def figure(stem: Path, title: str, panels: int, height: float = 3.9) -> Iterator
             label: handle for panel in axes for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
         }
         if entries:
-            drawing.legend(entries.values(), entries, loc="outside lower center", ncols=3 * panels, frameon=False)
+            columns = len(entries) if len(entries) <= 5 else min(4, (len(entries) + 1) // 2)
+            drawing.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)
         drawing.savefig(f"{stem}.svg", metadata={"Date": None})
         drawing.savefig(f"{stem}.png", dpi=160)
 

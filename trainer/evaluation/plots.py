@@ -80,7 +80,7 @@ def _trade_off(stem: Path, evaluation: Evaluation) -> None:
                 panel.plot(known, hits, label=arm, **_style(evaluation, arm))
                 for end in (0, -1):
                     place = known[end], hits[end]
-                    panel.annotate(str(NOVELTIES[end]), place, (-9, 4), textcoords="offset points", color=colour(arm))
+                    panel.annotate(str(NOVELTIES[end]), place, (2, 5), textcoords="offset points", color=colour(arm))
             panel.set(title=POOL_NAMES[pool], ylabel="Hit rate (precision@10)")
             panel.set_xlabel("Share of all users who know a recommended item")
             panel.xaxis.set_major_formatter(PercentFormatter(1))

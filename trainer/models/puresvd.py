@@ -13,7 +13,7 @@ Factors = NDArray[np.float32]
 
 EXACT_UP_TO = 4096  # the shorter side of X; a direct solution's cost grows with its cube
 TOLERANCE = 1e-3  # iteration ends when a round adds less than this share to the explained sum of squares
-BLOCK = 64  # columns multiplied at a time, few enough to stay in the processor's cache
+BLOCK = 128  # columns multiplied at a time, few enough to stay in the processor's cache
 
 
 def puresvd(matrix: csr_array, rank: int) -> Factors:
@@ -51,7 +51,7 @@ def _exact(matrix: csr_array, rank: int) -> Factors:
 
 def _iterated(matrix: csr_array, rank: int) -> Factors:
     """Subspace iteration on XᵀX, shifted by half of the smallest Ritz value to converge sooner."""
-    width = min(rank + max(rank // 8, BLOCK), *matrix.shape)
+    width = min(rank + max(rank // 8, 32), *matrix.shape)
     image = np.random.default_rng(0).standard_normal((matrix.shape[1], width), dtype=np.float32)
     explained = 0.0
     with task(f"PureSVD of rank {rank}") as advance:
