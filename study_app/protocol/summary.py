@@ -1,0 +1,37 @@
+"""What is worked out once, when a participant finishes, so that the dashboard need not read every answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from study_app.analysis.tallies import count_feedback, count_ratings
+from study_app.protocol.steps import Step
+
+SHORTEST_STRAIGHT_LINE = 5  # fewer equal answers in a row are too likely by chance
+
+
+@dataclass(frozen=True)
+class Summary:
+    median_seconds: float
+    failed_checks: int
+    straight_lining: bool
+    tallies: tuple[int, ...]  # the ratings' counts, then those of the arm's list, then those of the control list
+
+
+def summarise(steps: Sequence[Step]) -> Summary:
+    questions = [step for step in steps if step.kind == "question"]
+    feedback = [step for step in steps if step.kind == "recommendation"]
+    ratings = [step.rating or 0 for step in questions]
+    lists = [step for step in feedback if step.own_rank], [step for step in feedback if step.control_rank]
+    counts = [count_ratings(ratings)]
+    counts += [count_feedback([bool(s.known) for s in shown], [str(s.verdict) for s in shown]) for shown in lists]
+    return Summary(
+        median_seconds=median(step.seconds or 0 for step in questions + feedback),
+        failed_checks=sum(step.rating != step.instructed for step in steps if step.kind == "check"),
+        straight_lining=(any(ratings) and _all_equal(ratings)) or _all_equal([(s.known, s.verdict) for s in feedback]),
+        tallies=tuple(int(total) for block in counts for total in block.sum(axis=0)),
+    )
+
+
+def _all_equal(answers: Sequence[object]) -> bool:
+    return len(answers) >= SHORTEST_STRAIGHT_LINE and len(set(answers)) == 1

@@ -1,0 +1,209 @@
+"""The sections of study.toml."""
+
+import hashlib
+import json
+import re
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from study_app.analysis.options import AnalysisOptions
+from study_app.settings.recruitment import Recruitment
+from study_app.settings.survey import SurveyQuestion, preset_after, preset_before
+from trainer.options import Options
+from trainer.options.arms import ArmOptions, Plan
+from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
+
+DATA_SECTIONS = ("ratings", "details", "catalogue")
+
+# What people see or get, and so what cannot change once a real participant exists.
+_LOCKED: dict[str, Any] = {
+    "study": {"item", "items", "language"},
+    "protocol": True,
+    "arms": {"__all__": {"method", "parameters", "novelty", "weight"}},
+    "texts": {"instructions"},
+    "before": True,
+    "after": True,
+}
+_PRIVATE: dict[str, Any] = {
+    "study": {"contact"},
+    "details": {"contact"},
+    "recruitment": set(Recruitment.model_fields) - {"platform", "idle_minutes"},
+    "server": True,
+}
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+class About(Options):
+    """What participants are told about the study."""
+
+    title: str = Field(default="Film recommendation study", min_length=1)
+    """The heading of the first page."""
+
+    contact: str | None = None
+    """Whom participants can ask, such as a name and an email address. Shown on every page."""
+
+    item: str = "film"
+    """The word for one item."""
+
+    items: str = "films"
+    """The word for several items."""
+
+    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(_[A-Z]{2})?$")
+    """The language of the participants' pages. Any other than "en" needs a translation in the study folder."""
+
+
+class Protocol(Options):
+    """What each participant does. The defaults are the paper's study."""
+
+    questions: int = Field(default=10, ge=1, le=100)
+    """How many items each participant rates."""
+
+    recommendations: int = Field(default=5, ge=1, le=50)
+    """The length of the arm's list and of the control list. Everyone gives feedback on twice this number."""
+
+    attention_checks: int = Field(default=0, ge=0, le=5)
+    """How many instructed-response checks to place among the pages. They reach neither the arms nor the tables."""
+
+    survey_preset: bool = False
+    """Add one question before and four after, on habits, effort, taste and discovery. They are unvalidated."""
+
+    seed: int = Field(default=0, ge=0)
+    """The seed for tuning and training. Allocation does not use it."""
+
+
+class StudyArm(ArmOptions):
+    """One block for each arm, under the arm's name."""
+
+    weight: int = Field(default=1, ge=1, le=20)
+    """The arm's share of the participants, relative to the other arms."""
+
+    target: int | None = Field(default=None, ge=1)
+    """Stop assigning this arm once so many have finished or are under way. By default there is no limit."""
+
+
+class Texts(Options):
+    """Your own texts, in Markdown. Put a long one between triple quotes."""
+
+    consent: str | None = None
+    """The information and consent text. By default, a short description of the study and of what it stores."""
+
+    instructions: str | None = None
+    """A page between consent and the first question. By default there is none."""
+
+    debriefing: str | None = None
+    """Shown on the last page."""
+
+
+class Quality(Options):
+    """When a finisher is flagged. A flag never removes anyone."""
+
+    min_median_seconds: float = Field(default=2, ge=0)
+    """Flag those whose median time per item is below this."""
+
+    max_failed_checks: int = Field(default=0, ge=0)
+    """Flag those who fail more attention checks than this."""
+
+
+class Dashboard(Options):
+    """What admins and researchers see."""
+
+    hide_outcomes: bool = False
+    """Keep answers and results off the dashboard and out of its downloads until an admin reveals them."""
+
+
+class Server(Options):
+    """How the study is reached."""
+
+    behind_proxy: bool = False
+    """Trust X-Forwarded-Proto, -Host and -Prefix. Only for when every request comes through a proxy that sets them."""
+
+
+class Settings(Options):
+    study: About = About()
+    ratings: RatingsOptions
+    details: DetailsOptions = DetailsOptions()
+    catalogue: CatalogueOptions = CatalogueOptions()
+    protocol: Protocol = Protocol()
+    arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
+    texts: Texts = Texts()
+    recruitment: Recruitment = Recruitment()
+    quality: Quality = Quality()
+    analysis: AnalysisOptions = AnalysisOptions()
+    dashboard: Dashboard = Dashboard()
+    server: Server = Server()
+    before: tuple[SurveyQuestion, ...] = ()
+    after: tuple[SurveyQuestion, ...] = ()
+
+    @field_validator("arms")
+    @classmethod
+    def _check_arm_names(cls, arms: dict[str, StudyArm]) -> dict[str, StudyArm]:
+        for name in arms:
+            if name in ("gain", "filler"):
+                raise ValueError(f'"{name}" names a list in the export; give the arm another name, and set its method')
+            if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+                raise ValueError(f'"{name}" cannot name an arm; use up to 40 small letters, digits, - and _')
+        return arms
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        ids = [question.id for stage in self.survey.values() for question in stage]
+        if repeated := {name for name in ids if ids.count(name) > 1}:
+            raise ValueError(f'before, after: two questions have the id "{min(repeated)}"; give each its own')
+        names, contrast = [*self.arms, "gain"], self.analysis.contrast
+        if contrast and (contrast[0] == contrast[1] or set(contrast) - set(names)):
+            raise ValueError(f"analysis.contrast: name two different ones of {', '.join(names)}")
+        return self
+
+    @cached_property
+    def survey(self) -> dict[str, tuple[SurveyQuestion, ...]]:
+        """The optional questions by stage, with the preset's."""
+        if not self.protocol.survey_preset:
+            return {"before": self.before, "after": self.after}
+        items = self.study.items
+        return {"before": preset_before(items) + self.before, "after": preset_after(items) + self.after}
+
+    @property
+    def plan(self) -> Plan:
+        trained = set(ArmOptions.model_fields)
+        return Plan(
+            arms={name: ArmOptions(**arm.model_dump(include=trained)) for name, arm in self.arms.items()},
+            questions=self.protocol.questions,
+            recommendations=self.protocol.recommendations,
+            seed=self.protocol.seed,
+        )
+
+    @property
+    def data_digests(self) -> dict[str, str]:
+        """What a bundle remembers of the data settings. Defaults are left out, so a new setting changes nothing."""
+        dump = self.model_dump(mode="json", exclude=_PRIVATE, exclude_defaults=True)
+        return {section: digest(dump.get(section, {})) for section in DATA_SECTIONS}
+
+    def by_key(self, include: dict[str, Any] | None = None) -> dict[str, object]:
+        """The settings under dotted keys, such as "protocol.questions"."""
+        return _flatten(self.model_dump(mode="json", include=include))
+
+    @cached_property
+    def locked(self) -> dict[str, object]:
+        return self.by_key(_LOCKED)
+
+    @property
+    def shareable(self) -> dict[str, Any]:
+        """What may be published with the data: no completion code, link, contact address or folder name."""
+        dump = self.model_dump(mode="json", exclude=_PRIVATE)
+        for name in DATA_SECTIONS:
+            paths = {key: value for key, value in getattr(self, name) if key == "source" or isinstance(value, Path)}
+            dump[name] |= {key: PureWindowsPath(path).name for key, path in paths.items()}  # splits at / and \\
+        return dump
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for key, value in table.items():
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
