@@ -75,7 +75,7 @@ PARTICIPANTS = TidyTable(
         Column("failed_checks", "integer", "Attention checks answered other than as instructed."),
         _flag("speeding", "median_seconds is below the study's threshold"),
         _flag("straight_lining", "all questions got one rating above 0, or all recommendations one answer"),
-        _flag("failed_checks", "failed_checks reaches the study's threshold"),
+        _flag("failed_checks", "failed_checks is above the study's threshold"),
         _flag("knew_none", "every question was answered with “don't know”"),
         Column("exclusion_reason", "string", "The admin's reason, for an excluded participant."),
     ),
@@ -124,3 +124,13 @@ SURVEY = TidyTable(
     ),
 )
 TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)
+
+PAYMENT_COLUMNS = (
+    Column("recruitment_id", "string", "The platform's id for the participant."),
+    Column("own_code", "string", "The code that the participant saw, unless the study has one code for all."),
+    *(
+        column
+        for column in PARTICIPANTS.columns
+        if column.name in ("status", "finished_at", "seconds", "failed_checks")
+    ),
+)

@@ -1,0 +1,1 @@
+"""Tables, queries and migrations. All SQL lives here, and runs on both SQLite and PostgreSQL."""

@@ -1,0 +1,61 @@
+"""The study's own row: whether it admits people, and which settings and bundle it runs."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from study_app.storage.tables import consent_texts, participants, steps, study, tokens
+
+State = Literal["open", "paused", "closed"]
+
+
+@dataclass(frozen=True)
+class Control:
+    identity: str
+    state: State
+    revealed: bool
+    block: list[str]
+    settings: dict[str, Any] | None
+    bundle_hash: str | None
+
+
+_READ = select(study)
+
+
+def read(connection: Connection) -> Control:
+    return Control(*connection.execute(_READ).one())
+
+
+def exists_yet(connection: Connection) -> bool:
+    return connection.execute(_READ).first() is not None
+
+
+def create(connection: Connection, identity: str) -> None:
+    if not exists_yet(connection):
+        connection.execute(insert(study).values(identity=identity, state="open", revealed=False, block=[]))
+
+
+def change(connection: Connection, **values: object) -> None:
+    connection.execute(update(study).values(values))
+
+
+def has_real_participants(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(participants.c.kind == "real"))))
+
+
+def delete_rehearsals(connection: Connection) -> int:
+    """Remove previews and simulated participants, and return how many there were."""
+    rehearsal = participants.c.kind != "real"
+    for child in (steps, tokens):
+        connection.execute(delete(child).where(child.c.participant.in_(select(participants.c.id).where(rehearsal))))
+    return connection.execute(delete(participants).where(rehearsal)).rowcount
+
+
+def read_consent_texts(connection: Connection) -> dict[str, str]:
+    return {row.version: row.text for row in connection.execute(select(consent_texts))}
+
+
+def keep_consent_text(connection: Connection, version: str, text: str) -> None:
+    if version not in read_consent_texts(connection):
+        connection.execute(insert(consent_texts).values(version=version, text=text))

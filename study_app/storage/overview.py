@@ -1,0 +1,84 @@
+"""What the dashboard shows, summed up from the tidy tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Integer, Row, RowMapping, Subquery, case, cast, func, or_, select
+
+from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
+from study_app.storage.tables import TALLY_COLUMNS, steps
+from study_app.storage.tidy import FLAGS
+
+
+@dataclass(frozen=True)
+class Finishers:
+    """The participants who count in the results, in the order in which they finished."""
+
+    tallies: Tallies
+    seconds: NDArray[np.float64]
+    finished_at: NDArray[np.float64]
+
+
+def _flagged(who: Subquery) -> ColumnElement[bool]:
+    return or_(*(who.c[f"flag_{name}"] == 1 for name in FLAGS))
+
+
+def headcounts(connection: Connection, who: Subquery, active_since: float) -> Sequence[RowMapping]:
+    """How many `people` there are, and how many have each flag, by arm, progress, steps done and idleness."""
+    groups = select(
+        who.c.arm,
+        who.c.progress,
+        who.c.steps_done,
+        case((who.c.active_at > active_since, 0), else_=1).label("idle"),
+        cast(_flagged(who), Integer).label("flagged"),
+        *(who.c[f"flag_{name}"].label(name) for name in FLAGS),
+    ).subquery()
+    return connection.execute(select(groups, func.count().label("people")).group_by(*groups.c)).mappings().all()
+
+
+def finishers(connection: Connection, who: Subquery) -> Finishers:
+    columns = [who.c[name] for name in ("arm", "finished_at", "seconds", *TALLY_COLUMNS)]
+    rows = connection.execute(select(*columns).where(who.c.progress == "completed")).all()
+    numbers = np.array([row[1:] for row in rows], dtype=np.float64).reshape(len(rows), len(columns) - 1)
+    order = np.argsort(numbers[:, 0], kind="stable")
+    arms, numbers = np.array([row[0] for row in rows], dtype=str)[order], numbers[order]
+    ends = np.cumsum([len(RATING_COUNTS), len(FEEDBACK_COUNTS)])
+    return Finishers(Tallies(arms, *np.hsplit(numbers[:, 2:].astype(np.int64), ends)), numbers[:, 1], numbers[:, 0])
+
+
+def answers_by_item(connection: Connection, who: Subquery, kind: str) -> Sequence[Row[Any]]:
+    """How many `people` gave each answer to each item, among those who count in the results."""
+    groups = (
+        select(
+            *(steps.c[name] for name in ("item_id", "rating", "known", "verdict")),
+            who.c.arm,
+            steps.c.own_rank.is_not(None).label("own"),
+            steps.c.control_rank.is_not(None).label("control"),
+        )
+        .join_from(who, steps, steps.c.participant == who.c.id)
+        .where(who.c.progress == "completed", steps.c.kind == kind)
+        .subquery()
+    )
+    return connection.execute(select(groups, func.count().label("people")).group_by(*groups.c)).all()
+
+
+def search(
+    connection: Connection, who: Subquery, *, text: str, by_recruitment_id: bool, arm: str, show: str, page: slice
+) -> Sequence[RowMapping]:
+    """The newest participants whose codes contain `text`. `show` is a progress, "flagged" or empty."""
+    query = select(who).order_by(who.c.id.desc()).slice(page.start, page.stop)
+    if text:
+        searched = [who.c.code, who.c.receipt, who.c.recruitment_id] if by_recruitment_id else [who.c.code]
+        query = query.where(or_(*(column.icontains(text, autoescape=True) for column in searched)))
+    if arm:
+        query = query.where(who.c.arm == arm)
+    if show:
+        query = query.where(_flagged(who) if show == "flagged" else who.c.progress == show)
+    return connection.execute(query).mappings().all()
+
+
+def person(connection: Connection, who: Subquery, code: str) -> RowMapping | None:
+    return connection.execute(select(who).where(who.c.code == code)).mappings().first()

@@ -1,0 +1,122 @@
+"""The schema. Times are seconds since 1970, UTC. A change here needs a migration in migrations/versions."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    func,
+)
+
+from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS
+
+TALLY_COLUMNS = (*RATING_COUNTS, *(f"{side}_{name}" for side in ("own", "control") for name in FEEDBACK_COUNTS))
+
+metadata = MetaData()
+
+study = Table(  # one row
+    "study",
+    metadata,
+    Column("identity", Text, primary_key=True),  # derived from the folder's secret
+    Column("state", Text, nullable=False),
+    Column("revealed", Boolean, nullable=False),
+    Column("block", JSON, nullable=False),  # the arms left in the current allocation block
+    Column("settings", JSON),  # as last served
+    Column("bundle_hash", Text),
+)
+
+participants = Table(
+    "participants",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("code", Text, nullable=False, unique=True),  # participant_id in the export
+    Column("kind", Text, nullable=False),  # real, preview or simulated
+    Column("arm", Text, nullable=False),
+    Column("withdrawn", Boolean, nullable=False),
+    Column("steps_done", Integer, nullable=False),
+    # Erasure empties every column that can be empty.
+    Column("seed", BigInteger),
+    Column("recruitment_id", Text),
+    Column("receipt", Text),  # the participant's own completion code
+    Column("consent_version", Text),
+    Column("started_at", Double),
+    Column("active_at", Double),
+    Column("finished_at", Double),
+    Column("exclusion_reason", Text),
+    Column("median_seconds", Double),
+    Column("failed_checks", Integer),
+    Column("straight_lining", Boolean),
+    *(Column(name, Integer) for name in TALLY_COLUMNS),
+)
+Index("one_record_per_id", func.lower(participants.c.recruitment_id), unique=True)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", Text, primary_key=True),  # never the token itself, so a copy of the database opens no link
+    Column("participant", ForeignKey(participants.c.id), nullable=False, index=True),
+    Column("owner", Boolean, nullable=False),  # false for a visit that only showed the recruitment id
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("participant", ForeignKey(participants.c.id), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("item_id", Text),
+    Column("own_rank", Integer),
+    Column("control_rank", Integer),
+    Column("filler_rank", Integer),
+    Column("fallback", Boolean, nullable=False),
+    Column("instructed", Integer),
+    Column("rating", Integer),
+    Column("known", Boolean),
+    Column("verdict", Text),
+    Column("text", Text),
+    Column("point", Integer),
+    Column("seconds", Double),
+    Column("answered_at", Double),
+    sqlite_with_rowid=False,
+)
+
+consent_texts = Table(
+    "consent_texts",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("login_key", Text, nullable=False, unique=True),  # what the cookie holds; a new one ends all logins
+)
+
+log = Table(
+    "log",
+    metadata,
+    Column("at", Double, nullable=False),
+    Column("account", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+
+tries = Table(
+    "tries",
+    metadata,
+    Column("key", Text, nullable=False, index=True),
+    Column("expires_at", Double, nullable=False),
+)

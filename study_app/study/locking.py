@@ -1,0 +1,79 @@
+"""Once a real participant exists, what people see and get cannot change."""
+
+import json
+import logging
+
+from sqlalchemy import Connection
+
+from study_app.settings import Settings
+from study_app.storage import audit, control
+from study_app.study.folder import SETTINGS, Study
+from trainer.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+NEW_STUDY = "To run a different design, start a new study with `gslim init`."
+
+
+def differences(before: dict[str, object], after: dict[str, object]) -> list[str]:
+    return [key for key in before | after if before.get(key) != after.get(key)]
+
+
+def served_settings(state: control.Control) -> Settings | None:
+    return Settings.model_validate(state.settings) if state.settings else None
+
+
+def is_current(study: Study, state: control.Control) -> bool:
+    """Whether the database was last launched with this process's protocol and bundle."""
+    served = served_settings(state)
+    return served is not None and served.locked == study.settings.locked and state.bundle_hash == study.bundle.hash
+
+
+def refuse_changed_settings(study: Study, connection: Connection) -> None:
+    served = served_settings(control.read(connection))
+    if served is None or not control.has_real_participants(connection):
+        return
+    before, now = served.locked, study.settings.locked
+    if changed := differences(before, now):
+        lines = [f"  {key} was {json.dumps(before[key]) if key in before else 'not set'}" for key in changed]
+        raise InputError(
+            "\n".join(
+                [
+                    "People have taken part, so these settings are locked:",
+                    *lines,
+                    f"Put them back in {study.folder / SETTINGS}. {NEW_STUDY}",
+                ]
+            )
+        )
+
+
+def launch(study: Study, consent_version: str, consent_text: str) -> None:
+    """Check that the study may run as it now stands, and record that it does."""
+    settings, manifest = study.settings, study.bundle.manifest
+    with study.database.write() as connection:
+        refuse_changed_settings(study, connection)
+        state = control.read(connection)
+        begun = control.has_real_participants(connection)
+        if begun and state.bundle_hash != manifest.hash:
+            raise InputError(
+                "People have taken part, and this is not the bundle that they saw. Put that bundle back, from a "
+                f"backup or another host. {NEW_STUDY}"
+            )
+        if manifest.plan != settings.plan or manifest.inputs != settings.data_digests:
+            stale = differences(dict(manifest.inputs), dict(settings.data_digests)) or ["protocol", "arms"]
+            fix = f"People have taken part, so undo the change. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
+            raise InputError(f"The settings under [{'] or ['.join(stale)}] changed after the bundle was built. {fix}")
+
+        if not is_current(study, state) and (count := control.delete_rehearsals(connection)):
+            logger.info("The protocol has changed, so %d previews and simulated participants were removed.", count)
+        served = served_settings(state)
+        if begun and served and (changed := differences(served.by_key(), settings.by_key())):
+            audit.record(connection, audit.COMMAND_LINE, "changed settings", detail=", ".join(changed))
+        control.change(connection, settings=settings.model_dump(mode="json"), bundle_hash=manifest.hash)
+        control.keep_consent_text(connection, consent_version, consent_text)
+
+
+def settings_of_record(study: Study, state: control.Control) -> Settings:
+    """The settings that describe the stored answers, even if study.toml was since edited into another protocol."""
+    served = served_settings(state)
+    return served if served and served.locked != study.settings.locked else study.settings

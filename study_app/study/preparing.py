@@ -1,0 +1,61 @@
+"""From the settings to the bundle and its contact sheet. This is the one part of a study that trains."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from study_app.storage import control
+from study_app.study.folder import BUNDLE, Study, in_use
+from study_app.study.locking import NEW_STUDY
+from trainer.arms import Answers
+from trainer.bundle import Bundle
+from trainer.bundle.build import build_bundle
+from trainer.catalogue import build_catalogue, write_contact_sheet
+from trainer.errors import InputError
+from trainer.options import Options
+
+CONTACT_SHEET = "contact-sheet.html"
+CACHE = "cache"
+
+Section = TypeVar("Section", bound=Options)
+
+
+def prepare(study: Study) -> Bundle:
+    settings = study.settings
+    with in_use(study.folder, alone=True):
+        with study.database.read() as connection:
+            if control.has_real_participants(connection):
+                raise InputError(f"People have taken part, so the bundle cannot be built again. {NEW_STUDY}")
+        catalogue = build_catalogue(
+            _anchored(settings.ratings, study.folder),
+            _anchored(settings.details, study.folder),
+            _anchored(settings.catalogue, study.folder),
+            cache=study.folder / CACHE,
+        )
+        bundle = build_bundle(study.folder / BUNDLE, catalogue, settings.plan, inputs=dict(settings.data_digests))
+        write_contact_sheet(study.folder / CONTACT_SHEET, catalogue, _lists_to_check(bundle))
+    return bundle
+
+
+def _anchored(section: Section, folder: Path) -> Section:
+    """Read the section's paths from the study folder. A source that is no path there stays a name."""
+    paths: dict[str, object] = {}
+    for key, value in section:
+        if isinstance(value, Path):
+            paths[key] = folder / value.expanduser()
+        elif key == "source" and (path := folder / Path(value).expanduser()).exists():
+            paths[key] = str(path)
+    return section.model_copy(update=paths)
+
+
+def _lists_to_check(bundle: Bundle) -> dict[str, list[int]]:
+    plan = bundle.manifest.plan
+    lists = {}
+    for name, arm in bundle.arms.items():
+        answers = Answers.empty(np.array([plan.seed], np.uint64))
+        for _ in range(plan.questions):
+            answers = answers.extended(arm.ask(answers), np.zeros(1, np.float32))
+        lists[f"{name}: the questions for someone who knows none of them"] = answers.items[0].tolist()
+    lists["gain: the control list"] = bundle.gain_order[: plan.recommendations].tolist()
+    return lists
