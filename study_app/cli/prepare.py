@@ -1,0 +1,40 @@
+import shlex
+
+import click
+
+from study_app.cli.study_folder import study_argument
+from study_app.cli.terminal import print_table
+from study_app.study import Study
+from study_app.study.preparing import CONTACT_SHEET, prepare
+from trainer.bundle import Manifest
+
+
+@click.command("prepare")
+@study_argument
+def command(study: Study) -> None:
+    """Build the catalogue, tune and train the arms, and freeze them into the study's bundle."""
+    describe(prepare(study).manifest)
+    click.echo(f"Check {study.folder / CONTACT_SHEET}, then run: gslim serve {shlex.quote(str(study.folder))}")
+
+
+def describe(manifest: Manifest) -> None:
+    print_table(
+        "Catalogue",
+        ["", "Items"],
+        [
+            *((f"Removed: {reason}", f"{count:,}") for reason, count in manifest.removed.items()),
+            (f"Kept, with {manifest.ratings:,} ratings by {manifest.users:,} users", f"{manifest.items:,}"),
+        ],
+    )
+    print_table(
+        f"What to expect, going by {manifest.held_out:,} users who were kept out of training",
+        ["Arm", "Parameters", "Questions known", "People who know none", "Entries that fall back"],
+        [
+            (
+                name,
+                ", ".join(f"{key} = {value:g}" for key, value in arm.parameters.items()),
+                *(f"{share:.0%}" for share in (arm.expected_known, arm.expected_knew_none, arm.expected_fallback)),
+            )
+            for name, arm in manifest.arms.items()
+        ],
+    )

@@ -1,0 +1,23 @@
+import click
+
+from study_app.cli.study_folder import study_argument
+from study_app.simulation import simulate
+from study_app.storage import audit
+from study_app.study import Study
+from study_app.study.folder import in_use
+from study_app.web import create_app
+
+
+@click.command("simulate")
+@study_argument
+@click.option("--participants", default=100, show_default=True, type=click.IntRange(1, 1_000_000))
+@click.option("--seed", type=int, help="Fixes which held-out users take part, and in which arm.")
+def command(study: Study, participants: int, seed: int | None) -> None:
+    """Send simulated participants through the study's pages. They answer as users kept out of training did."""
+    with in_use(study.folder, alone=False):
+        simulate(create_app(study), participants, seed)
+    audit.log_action(study.database, audit.COMMAND_LINE, "simulated", f"{participants} participants")
+    click.echo(
+        f"Added {participants:,} simulated participants. See them under “Simulated” on the dashboard, "
+        "or with `gslim analyze --simulated`."
+    )

@@ -1,0 +1,5 @@
+"""The web application."""
+
+from study_app.web.app import create_app
+
+__all__ = ["create_app"]

@@ -1,0 +1,14 @@
+"""The pages for admins and researchers."""
+
+from flask import Blueprint, Flask
+
+from study_app.web.admin import access, controls, dashboard, downloads, formats, items, people
+
+
+def register(app: Flask) -> None:
+    blueprint = Blueprint("admin", __name__, url_prefix="/admin")
+    access.guard(app, blueprint)
+    for module in (access, dashboard, people, items, controls, downloads):
+        blueprint.register_blueprint(module.blueprint)
+    app.register_blueprint(blueprint)
+    app.jinja_env.filters.update(formats.FILTERS)

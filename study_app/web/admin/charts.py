@@ -1,0 +1,60 @@
+"""The dashboard's charts, as coordinates from 0 to 100 that a template draws in SVG."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from study_app.storage.overview import Finishers
+from study_app.web.admin.flow import Flow
+from study_app.web.admin.formats import duration, moment
+
+MOMENTS = 80
+BINS = 12
+
+
+@dataclass(frozen=True)
+class Chart:
+    lines: dict[str, str]  # each arm's SVG points
+    x_labels: Sequence[str]
+    y_labels: Sequence[str]  # from the top down
+
+
+def recruitment(finishers: Finishers, arms: Sequence[str]) -> Chart:
+    """Finishers so far, from the first one's consent to the last one's end."""
+    first, last = float((finishers.finished_at - finishers.seconds).min()), float(finishers.finished_at.max())
+    moments = np.linspace(first, last, MOMENTS)
+    counts = {arm: finishers.finished_at[finishers.tallies.arm == arm].searchsorted(moments, "right") for arm in arms}
+    return _counts_chart(counts, [moment(first), f"{moment(last)} UTC"])
+
+
+def durations(finishers: Finishers, arms: Sequence[str]) -> Chart:
+    """A histogram's outline per arm. The last bin holds the long tail of those who paused."""
+    longest = max(1.0, 3 * float(np.median(finishers.seconds)))
+    counts = {
+        arm: np.histogram(finishers.seconds[finishers.tallies.arm == arm].clip(0, longest), BINS, (0, longest))[0]
+        for arm in arms
+    }
+    edges = np.linspace(0, 100, BINS + 1).repeat(2)[1:-1]
+    labels = ["0", duration(longest / 2), f"{duration(longest)} or more"]
+    return _counts_chart({arm: bins.repeat(2) for arm, bins in counts.items()}, labels, edges)
+
+
+def funnel(flows: Mapping[str, Flow], steps: int) -> Chart:
+    """The share of each arm that has answered so many pages."""
+    shares = {arm: np.array(flow.reached(steps)) / flow.assigned for arm, flow in flows.items() if flow.assigned}
+    lines = {arm: _points(values) for arm, values in shares.items()}
+    return Chart(lines, ["Consent", f"All {steps} pages"], ["100%", "50%", "0"])
+
+
+def _counts_chart(counts: Mapping[str, np.ndarray], x_labels: Sequence[str], x: ArrayLike | None = None) -> Chart:
+    top = 2 * ceil(max(1, *(int(values.max()) for values in counts.values())) / 2)
+    lines = {arm: _points(values / top, x) for arm, values in counts.items()}
+    return Chart(lines, x_labels, [f"{top:,}", f"{top // 2:,}", "0"])
+
+
+def _points(heights: np.ndarray, x: ArrayLike | None = None) -> str:
+    across = np.linspace(0, 100, len(heights)) if x is None else np.asarray(x)
+    return " ".join(f"{left:.1f},{100 - 100 * height:.1f}" for left, height in zip(across, heights, strict=True))

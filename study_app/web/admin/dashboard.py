@@ -1,0 +1,66 @@
+"""The dashboard: is recruitment going well, is the data sound, and what do the results say?"""
+
+from typing import Any
+
+import numpy as np
+from flask import Blueprint, render_template
+
+from study_app.analysis import paper, tables
+from study_app.analysis.live import live_contrast
+from study_app.storage import audit
+from study_app.storage import overview as queries
+from study_app.storage.tidy import FLAGS
+from study_app.study.admission import active_since
+from study_app.web.admin import charts
+from study_app.web.admin.flow import flows
+from study_app.web.admin.paging import current_page
+from study_app.web.admin.view import current_view
+from study_app.web.site import current_study
+
+blueprint = Blueprint("dashboard", __name__)
+
+
+@blueprint.get("/")
+def overview() -> str:
+    return render_template("admin/dashboard.html", **_figures())
+
+
+@blueprint.get("/live")
+def live() -> str:
+    return render_template("admin/live.html", **_figures())
+
+
+@blueprint.get("/log")
+def log() -> str:
+    study, page = current_study(), current_page()
+    with study.database.read() as connection:
+        view, entries = current_view(study, connection), audit.latest(connection, page.rows)
+    return render_template("admin/log.html", view=view, page=page, entries=entries)
+
+
+def _figures() -> dict[str, Any]:
+    study = current_study()
+    arms, outline = list(study.settings.arms), study.path.outline
+    with study.database.snapshot() as connection:
+        view = current_view(study, connection)
+        by_arm, total = flows(queries.headcounts(connection, view.who, active_since(study)), arms)
+        finishers = queries.finishers(connection, view.who)
+
+    figures = {"view": view, "flows": by_arm, "total": total, "outline": outline, "flags": FLAGS}
+    figures["funnel"] = charts.funnel(by_arm, len(outline))
+    if not len(finishers.seconds):
+        return figures
+    figures |= {
+        "recruitment": charts.recruitment(finishers, arms),
+        "durations": charts.durations(finishers, arms),
+        "median_seconds": float(np.median(finishers.seconds)),
+    }
+    if view.hidden:
+        return figures
+    return figures | {
+        "table4": tables.table4(finishers.tallies, arms),
+        "table5": tables.table5(finishers.tallies, arms),
+        "contrast": live_contrast(finishers.tallies, study.settings.analysis, arms),
+        "labels": tables.LABELS,
+        "paper": paper,
+    }

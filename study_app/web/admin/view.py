@@ -1,0 +1,37 @@
+"""Which participants an admin page is about, and whether it may show their answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import request
+from sqlalchemy import Connection, Subquery
+
+from study_app.storage import control, tidy
+from study_app.study import Study
+
+
+@dataclass(frozen=True)
+class View:
+    simulated: bool
+    hidden: bool
+    state: control.State
+    who: Subquery
+
+    @property
+    def query(self) -> dict[str, Any]:
+        """What a link needs to stay in this view."""
+        return {"view": "simulated"} if self.simulated else {}
+
+
+def outcomes_hidden(study: Study, state: control.Control) -> bool:
+    return study.settings.dashboard.hide_outcomes and not state.revealed
+
+
+def wants_simulated() -> bool:
+    return request.args.get("view") == "simulated"
+
+
+def current_view(study: Study, connection: Connection) -> View:
+    simulated, state = wants_simulated(), control.read(connection)
+    who = tidy.people(study.settings.quality, ["simulated" if simulated else "real"])
+    return View(simulated, outcomes_hidden(study, state) and not simulated, state.state, who)

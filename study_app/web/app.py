@@ -1,0 +1,59 @@
+"""The app factory."""
+
+import hashlib
+from pathlib import Path
+
+from flask import Flask
+from flask_babel import Babel, force_locale
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from study_app.study import Study
+from study_app.study.folder import TRANSLATIONS
+from study_app.study.locking import launch
+from study_app.web import admin, entry, errors, participant, resources, security
+from study_app.web.site import Site, consent_text, markdown
+from trainer.errors import InputError
+
+MAX_REQUEST_BYTES = 64 * 1024
+
+_PACKAGE = Path(__file__).parents[1]
+ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # in a wheel, and in a checkout
+
+
+def create_app(study: Study) -> Flask:
+    """Make the study's app, or refuse if the study may not run as it stands."""
+    settings = study.settings
+    app = errors.App(__name__, template_folder=ROOT / "templates", static_folder=ROOT / "static")
+    app.config.update(
+        SECRET_KEY=study.key("cookies"),
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        SEND_FILE_MAX_AGE_DEFAULT=365 * 24 * 3600,  # a file's address changes with its contents
+    )
+    _translate(app, study)
+    with app.app_context(), force_locale(settings.study.language):
+        site = Site(study, consent_text(settings))
+    launch(study, site.consent_version, site.consent)
+    app.extensions["site"] = site
+
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters["markdown"] = markdown
+    app.jinja_env.globals.update(settings=settings, credits=study.bundle.credits, static_version=_static_version())
+    security.protect(app, study)
+    for blueprint in (entry.blueprint, participant.blueprint, resources.blueprint, errors.blueprint):
+        app.register_blueprint(blueprint)
+    admin.register(app)
+    if settings.server.behind_proxy:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)  # type: ignore[method-assign]
+    return app
+
+
+def _translate(app: Flask, study: Study) -> None:
+    language, folder = study.settings.study.language, study.folder / TRANSLATIONS
+    compiled = folder / language / "LC_MESSAGES" / "messages.mo"
+    if language != "en" and not compiled.exists():
+        raise InputError(f'study.language is "{language}", but {compiled} is missing. See docs/running-a-study.md.')
+    Babel(app, default_locale=language, default_translation_directories=str(folder))
+
+
+def _static_version() -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted((ROOT / "static").iterdir()))).hexdigest()[:8]
