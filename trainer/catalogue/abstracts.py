@@ -4,36 +4,42 @@ import re
 
 from trainer.catalogue.titles import tidy
 
-_ABBREVIATIONS = (
-    "Mr Mrs Ms Dr Prof St Mt Ft Jr Sr Bros Inc Co Corp Ltd Lt Col Gen Sgt Capt Rev Sen Gov No Vol Pt vs lit"
-)
+_ABBREVIATIONS = "Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Bros|Inc|Co|Corp|Ltd|Lt|Col|Gen|Sgt|Capt|Rev|Sen|Gov|No|Vol|Pt|vs?|lit"
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)]* (?=["'“‘(¿¡]*(\w))|[。！？]""")
-_NOT_AN_END = re.compile(rf"\b(?:{_ABBREVIATIONS.replace(' ', '|')}|[A-Z]|a\.k\.a|e\.g|i\.e|Ph\.D)\. $")
+_NOT_AN_END = re.compile(rf"\b(?:{_ABBREVIATIONS}|[A-Z]|a\.k\.a|e\.g|i\.e|Ph\.D)\. $")
 _HAS_VERB = re.compile(r"\b(is|was|are)\b")
-_PRAISE = re.compile(
-    r"\b(?:(an?) )?(?:(?:(?:Academy |Emmy |Grammy )?Award|Oscar|(?:Pulitzer |Booker |Nobel )?Prize)[- –](?:winning|nominated)"
-    r"|(?:critically[- ])?acclaimed|best[- ]?selling),? (?=(\w))",
-    re.I,
-)
-_RECEPTION = re.compile(
-    r"""\b(?:
-      reviews | reviewers | critics | critical(?:ly)?\ (?:and|acclaim\w*|success\w*|praise\w*|recept\w*|respons\w*
-        |reaction\w*|fail\w*|disappoint\w*|well|derided|reviled|favou?rite|hit|darling) | acclaim | panned | lauded
-      | praise[ds]?\ (?:for|by|as|the|its|going|was) | (?:was|were|widely|received|earned|with)\ (?:\w+\ )?(?:praised?|criticized|criticised)
-      | (?:well|poorly|positively|negatively|favou?rably|warmly)[- ]received | (?:mixed|positive|negative|poor|lukewarm)\ (?:recept|respons)\w+
-      | Rotten\ Tomatoes | Metacritic | CinemaScore | Roger\ Ebert | cult\ (?:following|classic|film|status|hit|favou?rite)
-      | (?:greatest|best|worst|finest|top)\ (?:[\w-]+\ ){0,4}(?:films?|movies|novels|books)\ (?:of|ever|in|by) | of\ all\ time | masterpiece\ (?:of|by)
-      | National\ (?:Film\ Registry|Board\ of\ Review) | American\ Film\ Institute
-      | (?-i:Awards?|Oscars|Golden\ (?:Globes?|Lion|Bear|Raspberry)|BAFTAs?|Razzies?|Emmys?|Palme\ d.Or|Jury\ Prize|Pulitzer
-        |Best\ (?:Picture|Director|Act(?:or|ress)|Film|Supporting|Original|Adapted|Foreign|Animated|Documentary))
-      | Oscar\ (?:for|nomin\w+) | (?:an|the)\ Oscar | awards | accolades | nominations | nominated\ for | (?:won|winning|awarded)\ .{0,60}\b(?:award|(?-i:Prize|Prix))
-      | box[- ]office | gross(?:ed|ing|es) | (?:commercial|financial)(?:ly)?\ (?:and\ critical\ )?(?:success|fail|flop|disappoint|hit|unsuccess|bomb)\w*
-      | (?:earn\w+|made|making|took|taking)\ .{0,30}[$£€].{0,60}\b(?:worldwide|budget|domestically|globally) | (?:against|on)\ (?:an?|its)\ .{0,40}budget
-      | sleeper\ hit | flop(?:ped)? | underperform\w+ | best[- ]?sellers? | million\ copies | (?:film|movie)s?\ success | success\ of\ the\ (?:film|movie)
-      | (?:film|movie|it)\ (?:was|became|proved)\ (?:an?\ )?(?:\w+\ )?(?:success|successful|hit) | its\ success | (?:film|movie)['’]s\ success
-    )\b""",
+_PRAISE = re.compile(  # words that can go while their sentence stays
+    r"""\b(?: (an?)\ )? (?:
+      (?:(?:Academy\ |Emmy\ )?Award | Oscar | (?:Pulitzer\ |Booker\ |Nobel\ )?Prize) [-\ –] (?:winning|nominated)
+      | (?:critically[-\ ])?acclaimed (?!\ (?:by|for|as|and|upon|on)\b) | best[-\ ]?selling
+    ),?\ (?=(\w))
+    | \ and\ cult\ classic""",
     re.I | re.X,
 )
+_REVIEWS = (
+    "reviews|reviewers|critics|(film|book|literary) critic .* (wrote|called|said|named|gave)|acclaim(ed)?|panned|lauded",
+    "critical(ly)? (and|success|praise|recept|respons|reaction|fail|disappoint|well|favou?rite|hit).*",
+    r"praised? (for|by|as|the|its|going|was)|(was|were|been|widely|received|earned) (\w+ )?(praised?|critici[sz]ed)",
+    "(well|poorly|positively|negatively|favou?rably|warmly)[- ]received|standing ovation",
+    "(mixed|positive|negative|poor|lukewarm) (reception|responses?)|Rotten Tomatoes|Metacritic|CinemaScore|Roger Ebert",
+    "cult (following|classic|film|status|hit|favou?rite)|(regarded|considered|ranked|hailed) .*(best|greatest|worst)",
+    "(films?|movies|novels|books) (of all time|ever made|ever written)|(considered|as) an? (masterpiece|classic)",
+)
+_AWARDS = (
+    "(?-i:Awards?|Oscars|Golden (Globes?|Lion|Bear|Raspberry)|BAFTAs?|Razzies?|Emmys|Palme d.Or|Jury Prize)",
+    "(?-i:Best (Picture|Director|Actor|Actress|Film|Supporting|Original|Adapted|Foreign|Animated|Documentary))",
+    "Oscar (for|nomination)|an Oscar|awards|nominations|nominated for|(won|winning|awarded) .{0,60}(award|(?-i:Prize))",
+    r"(received|won|earned|garnered|numerous|several|many) (\w+ )?accolades",
+    "National (Film Registry|Board of Review)|American Film Institute",
+)
+_TAKINGS = (
+    "box[- ]office|gross(ed|ing|es)|sleeper hit|flop(ped)?|underperformed|best[- ]?sellers?|million copies",
+    "(commercial|financial)(ly)? (and critical )?(success|fail|flop|disappoint|hit|unsuccess|bomb).*",
+    "(earned|earning|made|making|took|taking) .{0,30}[$£€].{0,60}(worldwide|budget|domestically|globally)",
+    r"(film|movie|novel|book|it) (was|became|proved) (an? )?(\w+ )?(success|successful|hit(?! by))",
+    "(its|(film|movie)['’]s) success|success of the (film|movie)|most successful (film|movie)s?",
+)
+_RECEPTION = re.compile(rf"\b({'|'.join(_REVIEWS + _AWARDS + _TAKINGS)})\b", re.I)
 
 
 def make_abstract(text: str, length: int, *, drop_reception: bool = True) -> str:

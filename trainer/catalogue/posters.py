@@ -5,7 +5,7 @@ import io
 import warnings
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from trainer.catalogue.cache import write_whole
 
@@ -52,7 +52,7 @@ def _servable(data: bytes) -> tuple[str, bytes]:
             return ".jpg", _shrink(image)
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadImage(f"is not an image of a known kind ({', '.join(_FORMATS)})") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise BadImage(f"is damaged ({error})") from error

@@ -66,23 +66,29 @@ class Service(requests.Session):
 
     @contextmanager
     def ask(self, url: str, accept: Collection[int] = (), **request: Any) -> Iterator[requests.Response]:
-        """A reply with status 200 or one in `accept`. Reading fields that it lacks also counts as unavailable."""
+        """A reply with status 200 or one in `accept`."""
         with self._turn:
             time.sleep(max(0, self._next - time.monotonic()))
             self._next = time.monotonic() + self._interval
         method = "POST" if "data" in request else "GET"
-        try:
-            with self.request(method, url, timeout=TIMEOUT_SECONDS, stream=True, **request) as reply:
-                if reply.status_code != 200 and reply.status_code not in accept:
-                    raise Unavailable(url, f"it answers with HTTP {reply.status_code}")
-                yield reply
-        # These errors quote the URL, which may hold a key, so they are neither shown nor chained.
-        except _LongWait as wait:
-            raise Unavailable(url, str(wait)) from None
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise Unavailable(url, "its reply is not in the expected form; check the service's URL") from None
-        except requests.RequestException as error:
-            raise Unavailable(url, f"the connection failed ({type(error).__name__})") from None
+        with expecting(url), self.request(method, url, timeout=TIMEOUT_SECONDS, stream=True, **request) as reply:
+            if reply.status_code != 200 and reply.status_code not in accept:
+                raise Unavailable(url, f"it answers with HTTP {reply.status_code}")
+            yield reply
+
+
+@contextmanager
+def expecting(url: str) -> Iterator[None]:
+    """Turn a failed request, or the reading of a field that its reply lacks, into `Unavailable`."""
+    try:
+        yield
+    # These errors quote the URL, which may hold a key, so they are neither shown nor chained.
+    except _LongWait as wait:
+        raise Unavailable(url, str(wait)) from None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Unavailable(url, "its reply is not in the expected form; check the service's URL") from None
+    except requests.RequestException as error:
+        raise Unavailable(url, f"the connection failed ({type(error).__name__})") from None
 
 
 def pause(reply: requests.Response) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 _YEAR = re.compile(r"\s*\(((?:18|19|20)\d\d)(?:\s*[-–]\s*(?:\d{4})?)?\)+$")
 _ASIDE = re.compile(r"(?<=\S)(?<![ :,][oO]r)\s+\(((?:[^()]|\([^()]*\))*)\)$")
 _NUMBERED_IN_SERIES = re.compile(r"(.+?),? #\d.*")
+_PART = re.compile(r"(Part|Vol\.?|Volume|Episode|Season) \w+")
 _MOVED_ARTICLE = re.compile(
     r"(.+), (The|A|An|La|Le|Les|L'|Il|El|Der|Das|Los|Las|Un|Une|Una|Ein|Eine|Den|Det|Het|De|Os)"
 )
@@ -26,17 +27,21 @@ class Title:
 def parse_title(text: str) -> Title:
     """Split off the year and any other names in brackets, and put a moved article back in front."""
     name = tidy(text)
-    year = series = None
+    year, series, part = None, None, ""
     if (dated := _YEAR.search(name)) and dated.start():
         name, year = name[: dated.start()], int(dated[1])
     while aside := _ASIDE.search(name):
+        if dated := _YEAR.fullmatch(aside[0]):
+            year = year or int(dated[1])
         if numbered := _NUMBERED_IN_SERIES.fullmatch(aside[1]):
             series = numbered[1]
         name = name[: aside.start()]
+        if _PART.fullmatch(aside[1]):
+            part = f": {aside[1]}"
     if moved := _MOVED_ARTICLE.fullmatch(name) or _MOVED_WORD.fullmatch(name) or _MOVED_BEFORE_SUBTITLE.fullmatch(name):
         start, article, *subtitle = moved.groups()
         name = "".join([article, "" if article == "L'" else " ", start, *subtitle])
-    return Title(name, year, series)
+    return Title(name + part, year, series)
 
 
 def tidy(text: str) -> str:

@@ -13,7 +13,7 @@ from trainer.catalogue.cache import Cache, write_whole
 from trainer.catalogue.catalogue import Entry
 from trainer.catalogue.downloads import download_posters
 from trainer.catalogue.posters import content_name
-from trainer.catalogue.service import Service, Unavailable
+from trainer.catalogue.service import Service, Unavailable, expecting
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions
@@ -50,7 +50,7 @@ class Tmdb:
     def describe(self, entries: Sequence[Entry]) -> list[Entry]:
         keys = [f"{entry.tmdb_id}|{entry.imdb_id}|{entry.year}|{entry.title}" for entry in entries]
         by_key = dict(zip(keys, entries, strict=True))
-        with self.service:
+        with self.service, expecting(self.options.tmdb_url):
             # Asked first and alone, this also finds a bad key with one request.
             base = self.images.fetch("Asking TMDB", ["base"], lambda _: {"base": self._image_base()})["base"]
             films = self.films.fetch("Fetching details", keys, lambda batch: {batch[0]: self._film(by_key[batch[0]])})
@@ -74,7 +74,7 @@ class Tmdb:
 
     def _film(self, entry: Entry) -> dict[str, Any] | None:
         film = self._movie(entry.tmdb_id) if entry.tmdb_id else None
-        if film and entry.imdb_id and film.get("imdb_id") != entry.imdb_id:
+        if film and entry.imdb_id and film["imdb_id"] != entry.imdb_id:
             film = None  # a stale id, or a television id that names an unrelated film
         if not film and (found := self._find(entry)):
             film = self._movie(found)
@@ -85,13 +85,13 @@ class Tmdb:
         return {"id": film["id"], "overview": film["overview"] or "", "poster": film["poster_path"], "series": series}
 
     def _movie(self, tmdb_id: int) -> dict[str, Any] | None:
-        return self._get(f"movie/{tmdb_id}", "id", "overview", "poster_path")
+        return self._get(f"movie/{tmdb_id}")
 
     def _find(self, entry: Entry) -> int | None:
         if entry.imdb_id:
-            found = self._get(f"find/{entry.imdb_id}", "movie_results", external_source="imdb_id")
+            found = self._get(f"find/{entry.imdb_id}", external_source="imdb_id")
             return next((film["id"] for film in found["movie_results"]), None) if found else None
-        found = self._get("search/movie", "results", query=entry.title)
+        found = self._get("search/movie", query=entry.title)
         named = [
             film
             for film in (found["results"] if found else [])
@@ -103,13 +103,13 @@ class Tmdb:
         return next((tmdb_id for most in (0, 1) for gap, tmdb_id in gaps if gap == most), None)
 
     def _image_base(self) -> str:
-        if not (found := self._get("configuration", "images")):
+        if not (found := self._get("configuration")):
             raise Unavailable(self.options.tmdb_url, "it has no configuration; check tmdb_url")
         size = "w342" if "w342" in found["images"]["poster_sizes"] else "original"
         return f"{found['images']['secure_base_url']}{size}"
 
-    def _get(self, path: str, *fields: str, **parameters: str) -> dict[str, Any] | None:
-        """A reply that has these fields, or None if TMDB itself says that there is no such thing."""
+    def _get(self, path: str, **parameters: str) -> dict[str, Any] | None:
+        """The reply, or None if TMDB itself says that there is no such thing."""
         url = f"{self.options.tmdb_url.rstrip('/')}/{path}"
         with self.service.ask(url, (401, 404), params=self._parameters | parameters, headers=self._headers) as reply:
             if reply.status_code == 401:
@@ -117,7 +117,9 @@ class Tmdb:
             body = reply.json()
             if reply.status_code == 404 and body["status_code"] in _NOT_FOUND:
                 return None
-            return dict(body) | {field: body[field] for field in fields}
+            if not body or body.get("success") is False:
+                raise Unavailable(url, "it reports an error")
+            return dict(body)
 
 
 def _letters(title: str) -> str:
@@ -127,8 +129,8 @@ def _letters(title: str) -> str:
 def _store_logo(logo: Path | None, folder: Path) -> str:
     if not logo or logo.suffix.lower() not in (".svg", ".png") or not logo.is_file():
         raise InputError(
-            "TMDB requires its logo beside its notice. Save one from https://www.themoviedb.org/about/logos-attribution "
-            "as SVG or PNG, and set tmdb_logo under [details] in study.toml to that file."
+            "TMDB requires its logo beside its notice. Save one as SVG or PNG from "
+            "https://www.themoviedb.org/about/logos-attribution, and name it in study.toml as tmdb_logo."
         )
     content = logo.read_bytes()
     write_whole(folder / (name := content_name(content) + logo.suffix.lower()), content)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
-from trainer.catalogue.service import Service
+from trainer.catalogue.service import Service, Unavailable
 
 BATCH = 200
 
@@ -43,6 +43,8 @@ class Wikidata:
 
     def articles(self, imdb_ids: Sequence[str]) -> dict[str, list[str]]:
         found = self._select(_ARTICLES, [f'"{imdb_id}"' for imdb_id in imdb_ids], "imdb", "a")
+        if not found and len(imdb_ids) >= BATCH // 2 and self.site == "https://en.wikipedia.org":
+            raise Unavailable(self.url, f"it knows none of {len(imdb_ids)} IMDb ids; check them and wikidata_url")
         return {imdb_id: [_title(url) for url in urls] for imdb_id, urls in found.items()}
 
     def series(self, titles: Sequence[str]) -> dict[str, list[str]]:

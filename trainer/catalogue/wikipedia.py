@@ -13,7 +13,7 @@ from trainer.catalogue.abstracts import sentences
 from trainer.catalogue.cache import Cache
 from trainer.catalogue.catalogue import Entry
 from trainer.catalogue.downloads import download_posters
-from trainer.catalogue.service import RETRIES, Service, Unavailable, pause
+from trainer.catalogue.service import RETRIES, Service, Unavailable, expecting, pause
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions
@@ -103,40 +103,41 @@ class Wikipedia:
 
     def _fits(self, entry: Entry, page: Page) -> bool:
         """Whether the article opens by naming this kind of item and its year, give or take one."""
-        opening = sentences(" ".join(page["extract"].split()))[:2]
-        years = [int(year) for year in re.findall(r"\b\d{4}\b", "".join(opening).replace(entry.title, ""))]
-        dated = not entry.year or (bool(years) and abs(years[0] - entry.year) <= 1)
-        return dated and self.options.kind.lower() in "".join(opening[:1]).lower() and "refer to" not in opening[0]
+        opening = sentences(" ".join(page["extract"].replace(entry.title, "", 1).split()))[:2]
+        if not opening or "refer to" in opening[0]:
+            return False
+        year = re.search(r"\b\d{4}\b", "".join(opening))
+        dated = not entry.year or (year is not None and abs(int(year[0]) - entry.year) <= 1)
+        return dated and self.options.kind.lower() in opening[0].lower()
 
     def _pages(self, titles: Sequence[str]) -> dict[str, Page]:
+        with expecting(self.url):
+            pages, renamed = self._collect(titles)
+            found = {}
+            for title in titles:
+                normalised = renamed.get(title, title)
+                final = renamed.get(normalised, normalised)
+                if final and not (page := pages[final]).keys() & {"missing", "invalid"}:
+                    found[title] = {"title": final, "extract": page["extract"], "image": self._image(page)}
+            return found
+
+    def _collect(self, titles: Sequence[str]) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
+        """The pages from all parts of a reply, and each title's new name ("" where it leads to no article)."""
         pages: dict[str, dict[str, Any]] = {}
         renamed: dict[str, str] = {}
         continuation: dict[str, str] = {}
         for _ in range(2 * _BATCH):
-            query, continuation = self._query({"titles": "|".join(titles)} | continuation)
+            body = self._query({"titles": "|".join(titles)} | continuation)
+            query = body["query"]
             for move in query.get("normalized", []) + query.get("redirects", []):
-                renamed[move["from"]] = "" if "tofragment" in move else move["to"]  # a section's lead is another's
-            for link in query.get("interwiki", []):  # a title like "Re: Born" reads as a link to another wiki
+                renamed[move["from"]] = "" if "tofragment" in move else move["to"]  # a section of another's article
+            for link in query.get("interwiki", []):  # a title like "De: Part" reads as a link to another wiki
                 renamed[link["title"]] = ""
             for page in query.get("pages", []):
                 pages.setdefault(page["title"], {}).update(page)
-            if not continuation:
-                break
-        else:
-            raise Unavailable(self.url, "its reply never ends")
-        found = {}
-        for title in titles:
-            final = renamed.get(title, title)
-            final = renamed.get(final, final)
-            if final and final not in pages:
-                raise Unavailable(self.url, f'its reply leaves out "{title}"')
-            if final and not pages[final].keys() & {"missing", "invalid"}:
-                found[title] = {
-                    "title": final,
-                    "extract": pages[final].get("extract", ""),
-                    "image": self._image(pages[final]),
-                }
-        return found
+            if not (continuation := body.get("continue", {})):
+                return pages, renamed
+        raise Unavailable(self.url, "its reply never ends")
 
     def _image(self, page: dict[str, Any]) -> str:
         url: str = page.get("thumbnail", {}).get("source", "")
@@ -144,13 +145,13 @@ class Wikipedia:
             raise Unavailable(self.url, f"it names an image on an unknown host, {url}")
         return url
 
-    def _query(self, parameters: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+    def _query(self, parameters: dict[str, str]) -> dict[str, Any]:
         for _ in range(RETRIES + 1):
             with self.service.ask(self.url, params=_QUERY | parameters) as reply:
                 body = reply.json()
                 error = body.get("error") or next(iter(body.get("errors", [])), None)
                 if not error:
-                    return body["query"], body.get("continue", {})
+                    return dict(body)
                 if error["code"] not in ("maxlag", "ratelimited"):
                     raise Unavailable(self.url, f"it reports the error {error['code']}")
             pause(reply)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from trainer.datasets.releases import MOVIELENS, download
 from trainer.errors import InputError
@@ -74,7 +75,7 @@ def _find_ratings(source: Path, files: Sequence[File]) -> Sequence[File]:
 
 
 def _layout(ratings: Sequence[File], options: RatingsOptions) -> Layout:
-    folder = ratings[0].parent
+    folder: Any = ratings[0].parent  # the stubs lose the type of a zipped file's parent
     beside = [*folder.iterdir(), *(folder.parent.iterdir() if folder.name == "training_set" else ())]
     beside.sort(key=lambda file: (file.suffix != ratings[0].suffix, file.name))
     titles, links = (next((f for f in beside if names.fullmatch(f.name)), None) for names in (_TITLES, _LINKS))

@@ -20,13 +20,15 @@ _HIGHEST_ID = 9_999_999
 
 
 def read_netflix(files: Sequence[File]) -> Events:
+    from trainer.datasets.digits import renumber  # loads Numba
+
     parts = [part for file in track(files, "Reading the Netflix Prize") for part in _read(file)]
     if not parts:
         raise InputError(f"{files[0]} is empty.")
     columns = [list(column) for column in zip(*parts, strict=True)]
     parts.clear()
     users, items, stars, days = (np.concatenate(columns.pop(0)) for _ in range(4))
-    return Events(*_index(users), *_index(items), stars.astype(np.float32), days.__getitem__)
+    return Events(*renumber(users), *renumber(items), stars.astype(np.float32), days.__getitem__)
 
 
 def _read(file: File) -> Iterator[tuple[NDArray[Any], ...]]:
@@ -44,7 +46,7 @@ def _read(file: File) -> Iterator[tuple[NDArray[Any], ...]]:
         rated = (stars >= 1) & (stars <= 5)
         starts = np.flatnonzero(~rated)
         films = np.repeat(np.r_[np.int32(film), ids[starts]], np.diff(np.r_[0, starts, len(ids)]))
-        if days[starts].any() or not films.all() or ((ids < 0) | (ids > _HIGHEST_ID)).any():
+        if len(starts) != text.count(":") or not films.all() or ((ids < 0) | (ids > _HIGHEST_ID)).any():
             raise _first_fault(file)
         film = films[-1] if len(films) else film
         yield ids[rated], films[rated], stars[rated], days[rated]
@@ -57,9 +59,3 @@ def _first_fault(file: File) -> InputError:
             expected = 'a film, like "1:"' if number == 1 else '"film:" or "user,stars from 1 to 5,date"'
             return InputError(f'{file}, line {number}: "{line[:80]}" is not {expected}.')
     return InputError(f"{file} holds an impossible date or film. Download or copy it again.")
-
-
-def _index(ids: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    used = np.zeros(ids.max(initial=0) + 1, bool)
-    used[ids] = True
-    return np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[ids]

@@ -10,6 +10,7 @@ from trainer.datasets.ratings import Ratings
 from trainer.datasets.table import read_table
 from trainer.errors import InputError
 from trainer.options.data import RatingsOptions
+from trainer.sheets.header import MissingColumn
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,13 @@ def read_ratings(source: str | Path | RatingsOptions) -> Ratings:
         source = RatingsOptions(source=source if isinstance(source, str) else str(source.absolute()))
     with locate(source) as layout:
         first = layout.ratings[0]
-        events = read_netflix(layout.ratings) if NETFLIX.fullmatch(first.name) else read_table(first, source)
+        try:
+            events = read_netflix(layout.ratings) if NETFLIX.fullmatch(first.name) else read_table(first, source)
+        except MissingColumn as error:
+            raise InputError(
+                f"{error} Name the columns with user_column, item_column and rating_column in study.toml, "
+                "or with --user-column, --item-column and --rating-column."
+            ) from error
         if not events.stars.any():
             raise InputError(f"{first} holds no ratings.")
         ratings = to_ratings(events)

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from trainer.datasets.events import Events
 from trainer.datasets.ids import ITEM_HEADINGS, USER_HEADINGS, index_ids
-from trainer.errors import InputError
 from trainer.options.data import RatingsOptions
 from trainer.sheets import read_sheet
-from trainer.sheets.files import File
-from trainer.sheets.header import MissingColumn
+from trainer.sheets.files import File, size
+from trainer.sheets.header import find_header
+from trainer.sheets.reading import Lines, is_parquet, read_rows
 from trainer.sheets.sheet import number
 
 log = logging.getLogger(__name__)
+
+COMPILED_FROM_BYTES = 2**25  # a smaller file is read before the compiled parser has loaded
 
 _HEADINGS = {  # in the order of a file with no header
     "user": USER_HEADINGS,
@@ -33,27 +35,28 @@ def read_table(file: File, options: RatingsOptions) -> Events:
     positions = None
     if all(name.isdecimal() and int(name) for name in named.values()):
         positions = {column: int(named.get(column, place + 1)) - 1 for place, column in enumerate(_HEADINGS)}
-    read = partial(read_sheet, file, positions=positions)
-    try:
-        sheet = read({column: headings[column] for column in ("user", "item", "rating")})
-    except MissingColumn as error:
-        raise InputError(
-            f"{error} Name the columns with user_column, item_column and rating_column in study.toml, "
-            "or with --user-column, --item-column and --rating-column."
-        ) from error
-    if len({column.heading for column in sheet.columns.values()}) < 3:
-        raise InputError(f"{file}: the user, the item and the rating need a column each. Check the column settings.")
-    if not sheet.has_header and not named and file.name not in ("u.data", "ratings.dat"):
-        log.warning("%s has no header, so its columns are taken to be user, item, rating and time.", file)
-    lines = sheet.lines
+        if named and "time" not in named:  # columns in another order: the fourth could be anything
+            del positions["time"]
+    stars = partial(to_stars, options=options)
 
-    def times(rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    def times(lines: Lines, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         wanted = rows + lines.start if isinstance(lines, range) else lines[rows]
-        again = read(headings, optional={"time"} - named.keys(), only_lines=wanted)
-        return again.convert("time", _moment, np.float64) if "time" in again else np.zeros(len(rows))
+        sheet = read_sheet(file, headings, optional={"time"} - named.keys(), positions=positions, only_lines=wanted)
+        return sheet.convert("time", _moment, np.float64) if "time" in sheet else np.zeros(len(rows))
 
-    stars = sheet.convert("rating", partial(to_stars, options=options), np.float32)
-    return Events(*index_ids(sheet, "user"), *index_ids(sheet, "item"), stars, times)
+    required = {column: headings[column] for column in ("user", "item", "rating")}
+    header = None if is_parquet(file) else find_header(file, required, (), positions)
+    if header and not header.named and not named and file.name not in ("u.data", "ratings.dat"):
+        log.warning("%s has no header, so its columns are taken to be user, item, rating and time.", file)
+    if header and size(file) > COMPILED_FROM_BYTES and file.suffix.lower() != ".gz":
+        from trainer.datasets.digits import read_digits, renumber
+
+        if columns := read_digits(file, header, stars):
+            lines = range(header.lines + 1, header.lines + 1 + len(columns[0]))
+            return Events(*renumber(columns[0]), *renumber(columns[1]), columns[2], partial(times, lines))
+    sheet = read_rows(file, header) if header else read_sheet(file, required)
+    rated = sheet.convert("rating", stars, np.float32)
+    return Events(*index_ids(sheet, "user"), *index_ids(sheet, "item"), rated, partial(times, sheet.lines))
 
 
 def to_stars(cell: str, options: RatingsOptions) -> float:

@@ -1,17 +1,21 @@
-"""A plain, gzipped or zipped file as blocks of whole lines in UTF-8."""
+"""A plain, gzipped or zipped file as blocks of whole lines."""
 
 import gzip
 import io
+import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, cast
 
 from charset_normalizer import from_bytes
 
 from trainer.errors import InputError
+from trainer.progress import Advance, task
+
+log = logging.getLogger(__name__)
 
 File = Path | zipfile.Path
 
@@ -40,18 +44,25 @@ def opened(file: File) -> Iterator[IO[bytes]]:
         raise InputError(f"{file} is damaged or cut short ({error}). Download or copy it again.") from error
 
 
+def reading(file: File) -> AbstractContextManager[Advance]:
+    """Progress, for a file that takes a noticeable time."""
+    return task(f"Reading {file.name}", size(file)) if size(file) > BLOCK_BYTES else nullcontext(lambda _: None)
+
+
 def encoding_of(file: File) -> str:
     with opened(file) as stream:
         start = stream.read(BLOCK_BYTES)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f'{file} is a workbook or an archive. Save the table as "CSV UTF-8".')
     match = from_bytes(start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    if match is None or "\0" in str(match)[:2]:
         raise InputError(f'{file} is not text in a known encoding. Save it as "CSV UTF-8".')
+    if match.encoding == "cp1252":
+        log.info("%s is read as Western European text. If letters look wrong, save it as UTF-8.", file.name)
     return match.encoding
 
 
-def blocks(file: File, encoding: str, length: int = BLOCK_BYTES) -> Iterator[str]:
+def blocks(file: File, encoding: str, length: int = BLOCK_BYTES, advance: Advance = lambda _: None) -> Iterator[str]:
     """Whole lines, each ending in a line feed."""
     read = 0
     with opened(file) as stream, io.TextIOWrapper(stream, encoding) as text:
@@ -62,6 +73,17 @@ def blocks(file: File, encoding: str, length: int = BLOCK_BYTES) -> Iterator[str
                     raise InputError(f"{file} has a line of over {BLOCK_BYTES:,} characters, so it is not a table.")
                 block = (block + rest) if read else (block + rest).removeprefix("\ufeff")
                 check_size(file, read := read + len(block))
+                advance(len(block))
                 yield block if block.endswith("\n") else block + "\n"
         except UnicodeError as error:
             raise InputError(f'{file} is not {encoding} text throughout. Save it as "CSV UTF-8".') from error
+
+
+def byte_blocks(file: File, skipped_lines: int, length: int) -> Iterator[bytes]:
+    """Whole lines, undecoded. Each block ends in a line feed."""
+    with opened(file) as stream, reading(file) as advance:
+        while block := stream.read(length) + stream.readline():
+            advance(len(block))
+            if skipped_lines:
+                block, skipped_lines = b"".join(block.splitlines(keepends=True)[skipped_lines:]), 0
+            yield block if block.endswith(b"\n") else block + b"\n"

@@ -4,8 +4,10 @@ import csv
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trainer.errors import InputError
+from trainer.sheets.files import File, blocks, encoding_of
 
 Wanted = Mapping[str, Sequence[str]]  # our name for a column -> the headings it may have, best first
 
@@ -19,39 +21,48 @@ class Header:
     lines: int  # how many come before the data
     headings: list[str]
     places: dict[str, int]
+    encoding: str = ""
+    named: bool = True  # False for a file with no header
 
 
-def find_header(
-    name: str, start: str, wanted: Wanted, optional: Collection[str], positions: Mapping[str, int] | None
-) -> Header:
-    lines = start.split("\n", LINES_SEARCHED)[:LINES_SEARCHED]
-    required = [column for column in wanted if column not in optional]
-    rows = [
-        (number, separator, _split(line, separator)) for number, line in enumerate(lines) for separator in SEPARATORS
+class _Split(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+
+
+def find_header(file: File, wanted: Wanted, optional: Collection[str], positions: Mapping[str, int] | None) -> Header:
+    """Of all the ways to split the first lines, the one that shows most of the wanted headings."""
+    encoding = encoding_of(file)
+    lines = next(blocks(file, encoding, 2**17), "").split("\n")[:LINES_SEARCHED]
+    splits = [
+        _Split(number, separator, _split(line, separator))
+        for number, line in enumerate(lines, 1)
+        if _plain(line)
+        for separator in SEPARATORS
     ]
-    filled = [row for row in rows if any(map(_plain, _split(lines[row[0]], ",")))]
-    if not filled:
-        raise InputError(f"{name} is empty.")
+    if not splits:
+        raise InputError(f"{file} is empty.")
+    required = set(wanted) - set(optional)
 
-    def likeness(row: tuple[int, str, list[str]]) -> tuple[int, bool, int]:
-        found = _matches(row[2], wanted)
-        spaced = row[1] == " "  # as is any title above the header
-        return (
-            0 if spaced and not all(map(found.get, required)) else sum(map(found.__contains__, required)),
-            not spaced,
-            len(found),
-        )
+    def likeness(split: _Split) -> tuple[int, bool, int, int]:
+        found = _matches(split.cells, wanted).keys()
+        if split.separator == " " and not found >= required:  # as is any title above the header
+            return 0, False, 0, 0
+        return len(found & required), split.separator != " ", len(found), len(split.cells)
 
-    number, separator, cells = best = max(filled, key=likeness)
+    best = max(splits, key=likeness)
     if positions and likeness(best)[0] < len(required):
         width = max(positions[column] for column in required) + 1
-        first = next((row for row in filled if row[0] == filled[0][0] and len(row[2]) >= width), None)
-        if first and _is_data(first[2], first[1], wanted):
-            places = {column: place for column, place in positions.items() if place < len(first[2])}
-            return Header(first[1], first[0], [f"column {n + 1}" for n in range(len(first[2]))], places)
-    if not likeness(best)[0]:
-        number, separator, cells = max((row for row in filled if row[1] != " "), key=lambda row: len(row[2]))
-    return Header(separator, number + 1, cells, place_columns(f"{name}, line {number + 1}", cells, wanted, optional))
+        first = next((split for split in splits[: len(SEPARATORS)] if len(split.cells) >= width), None)
+        if first and _is_data(first, wanted):
+            headings = [f"column {place + 1}" for place in range(len(first.cells))]
+            places = {
+                column: place for column, place in positions.items() if column in wanted and place < len(headings)
+            }
+            return Header(first.separator, first.line - 1, headings, _apart(str(file), places), encoding, named=False)
+    places = place_columns(f"{file}, line {best.line}", best.cells, wanted, optional)
+    return Header(best.separator, best.line, best.cells, places, encoding)
 
 
 def place_columns(where: str, headings: Sequence[str], wanted: Wanted, optional: Collection[str]) -> dict[str, int]:
@@ -64,7 +75,13 @@ def place_columns(where: str, headings: Sequence[str], wanted: Wanted, optional:
             )
         if len(found.get(column, ())) > 1:
             raise InputError(f'{where}: two columns are called "{headings[found[column][0]]}". Remove or rename one.')
-    return {column: places[0] for column, places in found.items()}
+    return _apart(where, {column: places[0] for column, places in found.items()})
+
+
+def _apart(where: str, places: dict[str, int]) -> dict[str, int]:
+    if shared := [column for column, place in places.items() if list(places.values()).count(place) > 1]:
+        raise MissingColumn(f"{where}: one column cannot be both the {shared[0]} and the {shared[1]}.")
+    return places
 
 
 class MissingColumn(InputError):
@@ -79,10 +96,10 @@ def _matches(headings: Sequence[str], wanted: Wanted) -> dict[str, list[int]]:
     return {column: matches[0] for column, matches in found.items() if matches}
 
 
-def _is_data(cells: list[str], separator: str, wanted: Wanted) -> bool:
-    numeric = [cell.replace(",", "").replace(".", "").lstrip("-").isdecimal() for cell in cells]
-    numbered = cells == [str(place) for place in range(len(cells))]  # the header that pandas invents
-    return (all(numeric) if separator == " " else any(numeric)) and not numbered and not _matches(cells, wanted)
+def _is_data(split: _Split, wanted: Wanted) -> bool:
+    numeric = [cell.replace(",", "").replace(".", "").lstrip("-").isdecimal() for cell in split.cells]
+    numbered = split.cells == [str(place) for place in range(len(numeric))]  # the header that pandas invents
+    return (all if split.separator == " " else any)(numeric) and not numbered and not _matches(split.cells, wanted)
 
 
 def _plain(heading: str) -> str:
@@ -91,5 +108,7 @@ def _plain(heading: str) -> str:
 
 def _split(line: str, separator: str) -> list[str]:
     line = line[: csv.field_size_limit()]
-    cells = line.split("::") if separator == "::" else next(csv.reader([line], delimiter=separator), [])
+    cells = (
+        line.split("::") if separator == "::" else next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    )
     return [cell.strip() for cell in cells]

@@ -11,7 +11,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from trainer.errors import InputError
-from trainer.sheets.files import BLOCK_BYTES, File, blocks, encoding_of, opened
+from trainer.sheets.files import BLOCK_BYTES, File, blocks, opened, reading
 from trainer.sheets.header import Header, Wanted, find_header, place_columns
 from trainer.sheets.sheet import Column, Sheet
 
@@ -36,15 +36,21 @@ def read_sheet(
     be there. `positions` (from 0) admits a file with no header. `only_lines` keeps just those lines' rows.
     """
     wanted = columns if isinstance(columns, Mapping) else {name: (name,) for name in columns}
-    if file.name.lower().endswith((".parquet", ".pq")):
+    if is_parquet(file):
         return _read_parquet(file, wanted, optional, only_lines)
-    encoding = encoding_of(file)
-    header = find_header(str(file), next(blocks(file, encoding, 2**17), ""), wanted, optional, positions)
-    return _assemble(file, header, _parts(file, encoding, header), only_lines)
+    return read_rows(file, find_header(file, wanted, optional, positions), only_lines)
 
 
-def _parts(file: File, encoding: str, header: Header) -> Iterator[Part]:
-    texts = blocks(file, encoding)
+def read_rows(file: File, header: Header, only_lines: NDArray[np.int64] | None = None) -> Sheet:
+    with reading(file) as advance:
+        return _assemble(file, header, _parts(file, blocks(file, header.encoding, advance=advance), header), only_lines)
+
+
+def is_parquet(file: File) -> bool:
+    return file.name.lower().endswith((".parquet", ".pq"))
+
+
+def _parts(file: File, texts: Iterator[str], header: Header) -> Iterator[Part]:
     texts = chain([next(texts).split("\n", header.lines)[-1]], texts)
     if header.separator == "::":
         texts = (text.replace("::", _UNIT_SEPARATOR) for text in texts)
@@ -124,7 +130,7 @@ def _read_parquet(file: File, wanted: Wanted, optional: Collection[str], only_li
     try:
         with opened(file) as stream, ParquetFile(stream) as parquet:
             headings = parquet.schema_arrow.names
-            header = Header("", 1, headings, place_columns(str(file), headings, wanted, optional))
+            header = Header("", 0, headings, place_columns(str(file), headings, wanted, optional))
             return _assemble(file, header, parts(parquet, [headings[n] for n in header.places.values()]), only_lines)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file} cannot be read as Parquet: {error}") from error
@@ -141,17 +147,15 @@ def _assemble(file: File, header: Header, parts: Iterable[Part], only_lines: NDA
         for column, part in zip(chunks.values(), cells, strict=True):
             column.extend(part.chunks)
     columns = {name: _column(header.headings[place], chunks.pop(name)) for name, place in header.places.items()}
-    if spans and all(isinstance(span, range) for span in spans):
-        lines = range(
-            header.lines + bool(header.separator), header.lines + bool(header.separator) + sum(map(len, spans))
-        )
+    if all(isinstance(span, range) for span in spans):
+        lines = range(header.lines + 1, header.lines + 1 + sum(map(len, spans)))
     else:
         lines = np.concatenate([np.empty(0, np.int64), *map(_array, spans)])
     if all("" in column.values for column in columns.values()):
         filled = np.logical_or.reduce([column.codes != column.values.index("") for column in columns.values()])
         columns = {name: _select(column, filled) for name, column in columns.items()}
         lines = _array(lines)[filled]
-    return Sheet(str(file), columns, lines, not header.headings[0].startswith("column "))
+    return Sheet(str(file), columns, lines)
 
 
 def _column(heading: str, chunks: list[pa.Array]) -> Column:

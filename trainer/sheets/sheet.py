@@ -29,7 +29,6 @@ class Sheet:
     name: str
     columns: dict[str, Column]
     lines: range | NDArray[np.int64]  # each row's line in the file, from 1
-    has_header: bool = True
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -43,7 +42,7 @@ class Sheet:
 
     def text(self, column: str) -> list[str]:
         """Trimmed cells. An optional column that is absent reads as empty."""
-        return self.convert(column, str, object).tolist() if column in self else [""] * len(self)  # type: ignore[no-any-return]
+        return self.convert(column, str, object).tolist() if column in self else [""] * len(self)
 
     def numbers(self, column: str, *, blank: float | None = None) -> NDArray[np.float64]:
         """Finite numbers. An empty cell is an error unless `blank` stands for it."""

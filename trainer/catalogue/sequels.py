@@ -1,0 +1,111 @@
+"""Which titles look like parts of one series. In doubt they do not, as a false match loses an item."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from trainer.catalogue.titles import Title
+
+MOST_YEARS_APART = 15  # twice as many where a title is numbered
+
+_ORDINAL = r"(?:\d\d?|[ivx]+|one|two|three|four|five|six|deux)"
+_END = r"(?=$|:| - )"
+_SEQUEL_WORDS = "returns|reloaded|revolutions|rises|forever|begins|resurrection|strikes back|(?:rides|strikes) again"
+_SIGNS = {  # each pattern captures the stem that the series would share
+    "original": re.compile(r"(.+)"),
+    "numbered": re.compile(
+        rf"(?!(?:no|number|act|level|stage|part) \S+$)(.+?)(?:[:,]| -)? "
+        rf"(?:(?:part|pt|vol|volume|chapter|episode|book|season|series) {_ORDINAL}\b"
+        rf"|(?:[23]|ii|iii|iv|vi|vii|viii){_END}|(?:ii|iii|iv) )"
+    ),
+    "suffixed": re.compile(rf"(.+?) (?:[14-9]|v|ix|x|3-?d|too|two|{_SEQUEL_WORDS}){_END}"),
+    "prefixed": re.compile(r"(?:return of|return to|revenge of|son of|bride of|curse of) (?:the )?(\S+ .+)"),
+    "subtitled": re.compile(r"(.+?)(?::| -) ."),
+    "adventure": re.compile(r"(\S+ \S+(?: \S+)?) and the ."),
+}
+_HERO = re.compile(r"(captain|detective|inspector|agent|dr|mr) ")
+
+
+@dataclass(frozen=True, order=True)
+class _Work:
+    year: int
+    index: int
+    name: str
+    has_article: bool
+
+
+def related(titles: Mapping[int, Title]) -> Iterator[list[int]]:
+    """Sets of titles, by their keys, that belong together. The sets may overlap."""
+    franchises = defaultdict(list)
+    stems: dict[str, dict[str, list[_Work]]] = defaultdict(lambda: defaultdict(list))
+    for index, title in titles.items():
+        if franchise := franchise_of(title.name):
+            franchises[franchise].append(index)
+            continue
+        work = _Work(title.year or 0, index, _plain(title.name), title.name.startswith("The "))
+        for sign, pattern in _SIGNS.items():
+            if found := pattern.match(work.name):
+                stem = " ".join(re.findall(r"\w+", found[1]))
+                stems[re.sub(r" (saga|the movie)$", "", stem)][sign].append(work)
+    yield from franchises.values()
+    for stem, signs in stems.items():
+        if stem:
+            yield from ([work.index for work in works] for works in _series(stem, signs))
+
+
+def _series(stem: str, signs: dict[str, list[_Work]]) -> Iterator[list[_Work]]:
+    sequels = signs["numbered"] + signs["suffixed"] + signs["prefixed"] + signs["subtitled"]
+    adventures = len({work.name for work in signs["adventure"]}) > 1
+    sure = bool(signs["numbered"])
+    for run in _runs(sequels + signs["adventure"] * adventures, MOST_YEARS_APART * (1 + sure)):
+        earlier = [work for work in signs["original"] if work.year <= run[0].year or not run[0].year]
+        original = max(earlier, default=None)
+        if original and (sure or _follows(stem, original, run)):
+            yield [original, *run]
+        elif sure or adventures or _stands_without_original(stem, run):
+            yield run
+
+
+def _follows(stem: str, original: _Work, run: list[_Work]) -> bool:
+    gap = run[0].year - original.year
+    if " " not in stem:  # one word is often a coincidence
+        return len(run) > 1 and gap <= MOST_YEARS_APART // 2 and not stem.isdecimal()
+    return gap <= MOST_YEARS_APART and (len(run) > 2 or original.has_article == run[0].has_article)
+
+
+def _stands_without_original(stem: str, run: list[_Work]) -> bool:
+    """Two bare words before a colon are mostly a person: a comedian, a singer or a biography's subject."""
+    words = len(stem.split()) + all(work.has_article for work in run) + bool(_HERO.match(stem))
+    return words > 2 or (words == 2 and " " not in stem and len(run) > 2)
+
+
+def _runs(works: list[_Work], most_years_apart: int) -> Iterator[list[_Work]]:
+    works = sorted(set(works))
+    start = 0
+    for end in range(1, len(works) + 1):
+        if end == len(works) or 0 < works[end - 1].year < works[end].year - most_years_apart:
+            yield works[start:end]
+            start = end
+
+
+def _plain(name: str) -> str:
+    name = unicodedata.normalize("NFKD", name.casefold().replace("³", " 3").replace("²", " 2"))
+    name = re.sub(r"[^\w\s:,/-]", "", name.replace("&", " and ").replace("–", "-"))
+    return " ".join(name.split()).removeprefix("the ")
+
+
+def franchise_of(title: str) -> str | None:
+    names, pattern = _franchises()
+    found = pattern.fullmatch(_plain(title))
+    return names[found.lastindex - 1] if found and found.lastindex else None
+
+
+@cache
+def _franchises() -> tuple[list[str], re.Pattern[str]]:
+    lines = files(__package__).joinpath("franchises.txt").read_text("utf-8").splitlines()
+    rows = [line.split(" = ") for line in lines if line and not line.startswith("#")]
+    return [name for name, _ in rows], re.compile("|".join(f"({rule.replace('(', '(?:')})" for _, rule in rows))
