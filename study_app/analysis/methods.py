@@ -32,32 +32,38 @@ def methods(results: Results) -> list[str]:
         design = ["The export has no manifest.json, so its design and its declared analysis are unknown."]
     else:
         design = [procedure(manifest.settings), training(manifest)]
-    paragraphs = [*design, _participants(results), analysis(results.options, results.arms, interim=results.interim)]
+    rehearsal = "All participants were simulated: no person took part." * results.simulated
+    paragraphs = [
+        rehearsal,
+        *design,
+        _participants(results),
+        analysis(results.options, results.arms, interim=results.interim),
+    ]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
 def procedure(settings: Settings) -> str:
     arms, items = settings.arms, settings.study.items
-    text = f"The study followed the design of {paper.CITATION}. "
+    text = f"The study follows the design of {paper.CITATION}. "
     if len(arms) > 1:
         weights = ":".join(str(arm.weight) for arm in arms.values())
         text += (
-            f"On consenting, participants were assigned to one of {len(arms)} arms ({', '.join(arms)}; "
+            f"On consenting, participants are assigned to one of {len(arms)} arms ({', '.join(arms)}; "
             f"ratio {weights}) by concealed random permuted blocks. "
         )
     elif arms:
-        text += f"All participants were in one arm, {listing(list(arms))}. "
+        text += f"All participants are in one arm, {listing(list(arms))}. "
     if protocol := settings.protocol:
         text += (
-            f"Each rated {protocol.questions} {items} that their arm chose, from 1 (very bad) to 5 (very good) or "
-            f"“don't know”. They then saw {2 * protocol.recommendations} long-tail {items} in random order: their "
+            f"Each rates {protocol.questions} {items} that their arm chooses, from 1 (very bad) to 5 (very good) or "
+            f"“don't know”. They then see {2 * protocol.recommendations} long-tail {items} in random order: their "
             f"arm's top {protocol.recommendations} and the top {protocol.recommendations} of {CONTROL}, a "
-            "non-personalised control. For each they said whether they knew it, and judged it bad, good, very good or "
-            "“don't know”. One that was in both lists was shown once and counted for both; fillers took the free "
-            "places and were not analysed. No page named the arm or the source of a recommendation."
+            "non-personalised control. For each they say whether they know it, and judge it bad, good, very good or "
+            "“don't know”. One that is in both lists is shown once and counts for both; fillers take the free "
+            "places and are not analysed. No page names the arm or the source of a recommendation."
         )
         if protocol.attention_checks:
-            text += f" The pages included {counted(protocol.attention_checks, 'attention check')}."
+            text += f" The pages include {counted(protocol.attention_checks, 'attention check')}."
     return text.strip()
 
 
@@ -65,14 +71,14 @@ def training(manifest: Manifest) -> str:
     if (bundle := manifest.bundle) is None:
         return ""
     settings = manifest.settings
-    source = f" (from {settings.ratings['source']})" if settings.ratings.get("source") else ""
+    source = f" (source: “{settings.ratings['source']}”)" if settings.ratings.get("source") else ""
     novelty = {name: arm.novelty for name, arm in settings.arms.items()}
     arms = [_arm(name, arm, novelty.get(name, 0)) for name, arm in bundle.arms.items() if name != CONTROL]
     return " ".join(
         [
-            f"The catalogue held {bundle.items:,} {settings.study.items} with {bundle.ratings:,} ratings by "
-            f"{bundle.users:,} users{source}. The long tail is all but the most rated ones that together hold 33% of "
-            "the training ratings.",
+            f"The catalogue holds {bundle.items:,} {settings.study.items} with {bundle.ratings:,} ratings by "
+            f"{bundle.users:,} users{source}. The long tail leaves out the most rated ones, which together hold "
+            "33% of the training ratings.",
             *arms,
         ]
     )
@@ -84,7 +90,7 @@ def _arm(name: str, arm: TrainedArm, novelty: float) -> str:
         for key, value in (arm.parameters | ({"novelty": novelty} if novelty else {})).items()
     ]
     method = METHODS.get(arm.method, f"the method {arm.method}")
-    return f"The arm {name} used {method}{f', with {listing(values)}' if values else ''}."
+    return f"The arm {name} uses {method}{f', with {listing(values)}' if values else ''}."
 
 
 def flagging(settings: Settings) -> str:
@@ -102,12 +108,8 @@ def _participants(results: Results) -> str:
     def total(status: str) -> int:
         return sum(getattr(each, status) for each in flows.values())
 
-    if results.simulated:
-        text = "The participants were simulated. "
-    elif manifest and (platform := PLATFORMS.get(manifest.settings.recruitment.platform)):
-        text = f"Participants were recruited through {platform}. "
-    else:
-        text = ""
+    platform = manifest and not results.simulated and PLATFORMS.get(manifest.settings.recruitment.platform)
+    text = f"Participants were recruited through {platform}. " if platform else ""
     per_arm = ", ".join(f"{arm} {each.completed:,}" for arm, each in flows.items())
     text += (
         f"Of {total('assigned'):,} assigned, {total('in_progress'):,} did not finish, {total('withdrawn'):,} withdrew "

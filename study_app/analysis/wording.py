@@ -20,7 +20,8 @@ def signed(value: float | None, *, share: bool = True) -> str:
     """Return a difference: of shares, in percentage points."""
     if value is None:
         return NO_DATA
-    return (f"{100 * value:+.1f}" if share else f"{value:+.2f}").replace("-", "−")
+    text = f"{100 * value:+.1f}" if share else f"{value:+.2f}"
+    return text.replace("-", "−") if value else text[1:]
 
 
 def span(low: float | None, high: float | None, *, share: bool = True) -> str:
@@ -97,7 +98,7 @@ def finding(results: Results, outcomes: Outcomes) -> str:
         t = signed(primary.difference / primary.standard_error, share=False).removeprefix("+")
         details.append(f"t({primary.df:.1f}) = {t}, {p_clause(primary.p)}")
     if primary.low <= 0 <= primary.high:
-        verdict = "The interval includes zero: the data show neither a difference nor that there is none."
+        verdict = "The interval includes zero: a difference is neither shown nor ruled out."
     else:
         verdict = "The interval excludes zero."
     return f"{text} ({'; '.join(details)}). {verdict}"

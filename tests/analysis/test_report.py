@@ -86,4 +86,4 @@ def test_too_few_participants_give_a_report_that_says_so(tmp_path, people, descr
     for text in (result.stdout, text_of((tmp_path / "out" / "report.html").read_text(encoding="utf-8"))):
         assert "not enough data" in text
         assert not re.search(r"\b(nan|None|inf)\b", text)
-        assert people or not re.search(r"\b0\.0", text)
+        assert people or not re.search(r"\b0\.00?\b", text)

@@ -32,9 +32,11 @@ def _ours(results: Results) -> Iterator[Exhibit]:
     yield grid("table4", "Table 4: Answers to the questions", f"Pooled over {people}.", "Arm", results.table4)
     note = f"Pooled over {people}. Everybody judged the list of {CONTROL}, the control."
     yield grid("table5", "Table 5: Feedback on the recommendations", note, "Recommender", results.table5)
+    yield flow_table(results)
+    if not results.outcomes.participants:
+        return
     yield cell_table("cells", "Intervals and counts", results.outcomes)
     yield contrast_table("contrasts", "Contrasts", results.outcomes.contrasts, results.interim)
-    yield flow_table(results)
     if (rest := results.without_flagged) is not None:
         yield flag_table(results)
         if rest.participants < results.outcomes.participants:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
+from textwrap import fill
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -79,25 +80,33 @@ def _saved(figure: Figure, label: str, formats: Sequence[str]) -> dict[str, byte
     return files
 
 
-def _panels(measures: Sequence[str], rows: int) -> tuple[Figure, dict[str, Axes]]:
-    lines = ceil(len(measures) / 2)
-    figure = Figure(figsize=(WIDTH, 0.4 + lines * (0.65 + 0.24 * rows)), layout="constrained")
+def _panels(measures: Sequence[str], rows: Sequence[str]) -> tuple[Figure, dict[str, Axes]]:
+    lines, rows = ceil(len(measures) / 2), [fill(row, 28) for row in rows]
+    row_height = 0.24 + 0.14 * max(row.count("\n") for row in rows)
+    figure = Figure(figsize=(WIDTH, 0.4 + lines * (0.65 + row_height * len(rows))), layout="constrained")
     figure.get_layout_engine().set(wspace=0.06, hspace=0.08)  # type: ignore[union-attr, call-arg]
     panels = {name: figure.add_subplot(lines, 2, place) for place, name in enumerate(measures, 1)}
-    for name, axes in panels.items():
+    for place, (name, axes) in enumerate(panels.items()):
         axes.set_title(LABELS[name])
         axes.grid(axis="x")
+        axes.set_yticks(range(len(rows)), [""] * len(rows) if place % 2 else rows)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
     return figure, panels
-
-
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}" for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
 
 
 def _point(axes: Axes, row: int, value: float | None, interval: Pooled | Contrast, tint: str, marker: str) -> None:
     if value is None:
-        axes.text(0.5, row, NO_DATA, transform=axes.get_yaxis_transform(), ha="center", va="center", color="#616e7c")
+        axes.text(
+            0.5,
+            row,
+            NO_DATA,
+            transform=axes.get_yaxis_transform(),
+            ha="center",
+            va="center",
+            color="#616e7c",
+            backgroundcolor="white",
+            fontsize=8,
+        )
         return
     if interval.low is not None and interval.high is not None:
         axes.plot([interval.low, interval.high], [row, row], color=tint, linewidth=2)
@@ -106,14 +115,13 @@ def _point(axes: Axes, row: int, value: float | None, interval: Pooled | Contras
 
 def _levels(results: Results, measures: Sequence[str], printed: Mapping[str, Mapping[str, float]]) -> Figure:
     cells = {name: row for name, row in results.outcomes.cells.items() if measures[0] in row}
-    figure, panels = _panels(measures, len(cells))
+    figure, panels = _panels(measures, list(cells))
     diamond = {"marker": "D", "color": INK, "markerfacecolor": "none", "markersize": 4, "linestyle": ""}
     for measure, axes in panels.items():
         for row, (name, each) in enumerate(cells.items()):
             _point(axes, row, each[measure].value, each[measure], colour(name), "o")
             if name in printed:
                 axes.add_line(Line2D([printed[name][measure]], [row + 0.32], **diamond))  # type: ignore[arg-type]
-        _name_rows(axes, list(cells))
         axes.set_xlim(MEASURES[measure].bounds)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2.5, 10]))
         if MEASURES[measure].is_share:
@@ -126,20 +134,21 @@ def _levels(results: Results, measures: Sequence[str], printed: Mapping[str, Map
 
 
 def _forest(results: Results) -> Figure:
-    groups = {name: [each for each in results.outcomes.contrasts if each.outcome == name] for name in MEASURES}
-    groups = {name: group for name, group in groups.items() if group}
-    figure, panels = _panels(list(groups), max(map(len, groups.values())))
+    contrasts = results.outcomes.contrasts
+    pairs = list(dict.fromkeys((each.first, each.second) for each in contrasts))
+    outcomes = [name for name in MEASURES if any(each.outcome == name for each in contrasts)]
+    figure, panels = _panels(outcomes, [" − ".join(pair) for pair in pairs])
     for measure, axes in panels.items():
         axes.axvline(0, color=INK, linewidth=0.8)
-        for row, each in enumerate(groups[measure]):
+        for each in (each for each in contrasts if each.outcome == measure):
+            row = pairs.index((each.first, each.second))
             tint = colour(each.second if each.first == CONTROL else each.first)
             _point(axes, row, each.difference, each, tint, "s" if each.primary else "o")
-        _name_rows(axes, [f"{each.first} − {each.second}" for each in groups[measure]])
         share = MEASURES[measure].is_share
-        alike = [each for each in results.outcomes.contrasts if MEASURES[each.outcome].is_share == share]
+        alike = [each for each in contrasts if MEASURES[each.outcome].is_share == share]
         reach = max(abs(end or 0) for each in alike for end in (each.low, each.difference, each.high))
         axes.set_xlim(-1.1 * (reach or 0.1), 1.1 * (reach or 0.1))
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         if share:
             axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
         axes.set_xlabel("percentage points" if share else "stars", fontsize=8)
