@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
 from trainer.models.gram import Block, Floats, Gram
+from trainer.models.jobs import for_each
 from trainer.models.neighbours import nearest_by_cosine
 from trainer.models.slim_kernels import fit_column
-from trainer.models.jobs import for_each
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,92 @@
+"""`gslim topn`: Ning and Karypis's comparison of top-N recommenders."""
+
+import logging
+from collections import defaultdict
+from pathlib import Path
+
+import click
+
+from study_app.cli.source import source_argument
+from study_app.cli.terminal import json_option, print_json, print_table
+from trainer.datasets import read_ratings
+from trainer.options.data import RatingsOptions
+from trainer.topn.comparison import compare
+from trainer.topn.models import MODELS
+from trainer.topn.plan import INPUTS, Plan
+from trainer.topn.report import records, tables, write_report
+
+log = logging.getLogger(__name__)
+
+LONGEST_LIST = 1000
+
+
+def _names(context: click.Context, parameter: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip().lower() for name in text.split(",")]
+
+
+def _lengths(context: click.Context, parameter: click.Parameter, text: str) -> list[int]:
+    length: click.ParamType = click.IntRange(1, LONGEST_LIST)
+    return sorted({length.convert(part, parameter, context) for part in text.split(",")})
+
+
+def _settings(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, dict[str, list[float]]]:
+    settings: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    for text in texts:
+        try:
+            key, values = text.split("=")
+            model, name = key.strip().lower().split(".")
+            settings[model][name] = [float(value) for value in values.split(",")]
+        except ValueError as error:
+            raise click.BadParameter(f'Cannot use "{text}". Write it like slim.l1=4 or slim.l1=1,4,16.') from error
+    return settings
+
+
+@click.command(context_settings={"show_default": True})
+@source_argument
+@click.option("--models", callback=_names, help=f"Some of {', '.join(MODELS)}.  [default: all that can run]")
+@click.option("--input", "kind", type=click.Choice([*INPUTS, "both"]), default="binary", help="What models learn from.")
+@click.option("--n", default="5,10,15,20,25", callback=_lengths, help="The lengths of the lists.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_settings,
+    metavar="MODEL.NAME=VALUES",
+    help="Fix a parameter, or list the values to try.",
+)
+@click.option("--grid", is_flag=True, help="Also test SLIM at every l1 and lf.")
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Decides the hidden ratings and random draws.")
+@click.option("--splits", type=click.IntRange(min=1), default=1, help="Repeat with this many seeds, and average.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for CSV, LaTeX, SVG and PNG.")
+@json_option
+def command(
+    source: RatingsOptions,
+    models: list[str] | None,
+    kind: str,
+    n: list[int],
+    settings: dict[str, dict[str, list[float]]],
+    grid: bool,
+    seed: int,
+    splits: int,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Compare top-N recommenders by leave-one-out on SOURCE (a data set's name, a zip, a folder or a file).
+
+    Parameters are tuned on a second hidden rating per user, unless fixed as in --set slim.l1=4 --set slim.lf=256.
+    """
+    plan = Plan(models, [name for name in INPUTS if kind in (name, "both")], n, settings, grid, seed, splits)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    comparison = compare(read_ratings(source).matrix, plan)
+    if as_json:
+        print_json(records(comparison))
+    else:
+        for group in tables(comparison).values():
+            for table in group:
+                print_table(table.title, table.header, table.rows)
+    if out:
+        write_report(out, comparison)
+        log.info("The tables and figures are in %s", out)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from tests.models.direct import dense, random_ratings
+from trainer.topn.protocol import Split, hit_ranks, leave_one_out, per_user
+from trainer.topn.scorers import DenseProduct, SparseProduct
+from trainer.topn.trials import climb
+
+
+def test_one_rating_is_hidden_from_each_user_who_has_two():
+    matrix = random_ratings(0, 60, 8)
+    split = leave_one_out(matrix, np.random.default_rng(0))
+    assert split.users.tolist() == np.flatnonzero((dense(matrix) > 0).sum(axis=1) > 1).tolist()
+    assert split.matrix.nnz == matrix.nnz - len(split.users)
+    restored = dense(split.matrix)
+    restored[split.users, split.items] += split.stars
+    assert np.array_equal(restored, dense(matrix))
+
+
+def test_ranks_skip_rated_items_and_the_long_tail_skips_the_head():
+    rated = csr_array(np.float32([[1, 0, 0, 0, 0], [1, 0, 1, 0, 0], [0, 1, 0, 0, 0], [0, 0, 0, 0, 1]]))
+    split = Split(rated, np.arange(4), np.array([2, 3, 0, 3]), np.ones(4))
+    by_number = DenseProduct(np.ones((4, 1), np.float32), -np.float32([[1, 2, 3, 4, 5]]), 5)  # the head is item 0
+    assert hit_ranks(by_number, split, 3).tolist() == [2, 2, 1, np.inf]
+    np.testing.assert_array_equal(hit_ranks(by_number, split, 3, "long_tail"), [2, 2, np.nan, 3])
+
+
+def test_hr_and_arhr_by_hand():
+    ranks = np.array([1, 4, 6, np.inf, np.nan])
+    assert np.nanmean(per_user(ranks, "hr", 5)) == 2 / 4
+    assert np.nanmean(per_user(ranks, "arhr", 5)) == (1 + 1 / 4) / 4
+    assert np.nanmean(per_user(ranks, "arhr", 6)) == pytest.approx((1 + 1 / 4 + 1 / 6) / 4)
+
+
+def test_sparse_scores_are_the_product():
+    left, right = random_ratings(1, 12, 9), random_ratings(2, 9, 7)
+    assert np.array_equal(SparseProduct(left, right, 0).scores(slice(3, 8)), dense(left @ right)[3:8])
+
+
+def test_climbing_follows_a_slanted_ridge_and_scores_no_point_twice():
+    tried = []
+
+    def score(point):
+        tried.append(point)
+        return -((point[0] - 6) ** 2) - (point[0] - point[1]) ** 2 / 4
+
+    assert climb((8, 8), (1, 1), score) == (6, 6)
+    assert len(tried) == len(set(tried)) < 32

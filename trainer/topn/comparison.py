@@ -1,0 +1,91 @@
+"""Tune, fit, time and test each model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from trainer.arms import FloatArray, IntArray
+from trainer.errors import InputError
+from trainer.evaluation.intervals import Estimate, estimate
+from trainer.evaluation.replay import POOLS, Pool
+from trainer.progress import task, track
+from trainer.topn.models import MODELS
+from trainer.topn.plan import Input, Plan
+from trainer.topn.protocol import Split, leave_one_out, per_user
+from trainer.topn.trials import Bench, Trial, tune
+
+# Each model is fitted on this first, so that loading and compiling its code do not count as learning.
+_REHEARSAL = leave_one_out(csr_array(np.tri(8, dtype=np.float32)), np.random.default_rng(0))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model, on one input, in one split."""
+
+    model: str
+    input: Input
+    seed: int
+    test: Trial
+    tuning: list[Trial] = field(repr=False)  # on validation ratings
+    grid: list[Trial] = field(repr=False)  # on the test ratings, for SLIM if the plan asks for it
+    ranks: Mapping[Pool, FloatArray] = field(repr=False)
+
+    def surface(self, measure: str) -> tuple[list[float], list[float], FloatArray]:
+        """The grid's values of λ1 and of λF, and one field of its trials, λ1 × λF."""
+        l1, lf = (sorted({trial.parameters[name] for trial in self.grid}) for name in ("l1", "lf"))
+        return l1, lf, np.reshape([getattr(trial, measure) for trial in self.grid], (len(l1), len(lf)))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    plan: Plan
+    runs: list[Run]
+    users: IntArray = field(repr=False)  # the tested users of all splits
+    stars: FloatArray = field(repr=False)  # their hidden ratings, to the nearest half star
+
+    @property
+    def entrants(self) -> list[tuple[str, Input]]:
+        return list(dict.fromkeys((run.model, run.input) for run in self.runs))
+
+    def runs_of(self, model: str, kind: Input) -> list[Run]:
+        return [run for run in self.runs if (run.model, run.input) == (model, kind)]
+
+    def mean(self, model: str, kind: Input, pool: Pool, metric: str, n: int, stars: float | None = None) -> Estimate:
+        """HR or ARHR over all splits. With `stars`, over the users whose hidden rating that is: HR is then rHR."""
+        values = per_user(np.concatenate([run.ranks[pool] for run in self.runs_of(model, kind)]), metric, n)
+        counted = slice(None) if stars is None else self.stars == stars
+        return estimate(values[counted], self.users[counted])
+
+
+def compare(matrix: csr_array, plan: Plan) -> Comparison:
+    """Run the comparison on a users × items matrix of stars. Tuning hides a second rating, and never sees the first."""
+    if np.diff(matrix.indptr).max(initial=0) < 3:
+        raise InputError("Leave-one-out needs users with at least three ratings, and there is none. Use more ratings.")
+    entrants = plan.entrants(matrix.shape[1])
+    runs, users, stars = [], [], []
+    for seed in range(plan.seed, plan.seed + plan.splits):
+        test = leave_one_out(matrix, rng := np.random.default_rng(seed))
+        validation = leave_one_out(test.matrix, rng)
+        runs += [_run(plan, name, kind, validation, test, seed) for name, kind in entrants]
+        users.append(test.users)
+        stars.append(np.rint(2 * test.stars) / 2)
+    return Comparison(plan, runs, np.concatenate(users), np.concatenate(stars))
+
+
+def _run(plan: Plan, name: str, kind: Input, validation: Split, test: Split, seed: int) -> Run:
+    axes, label = plan.axes(name, kind), f"{name} on {kind} input, seed {seed}"
+    bench = partial(Bench, MODELS[name], kind, plan, seed)
+    with task(f"Tuning {label}"):
+        parameters, tuning = tune(bench(validation), axes)
+    with task(f"Testing {label}"):
+        bench(_REHEARSAL).trial(parameters)
+        trial, ranks = (final := bench(test)).trial(parameters, POOLS)
+    grid = []
+    if plan.grid and name == "slim":
+        points = [dict(zip(axes, values, strict=True)) for values in product(*(axis.values for axis in axes.values()))]
+        grid = [final.trial(point)[0] for point in track(points, f"The λ1 by λF grid of {label}")]
+    return Run(name, kind, seed, trial, tuning, grid, ranks)

@@ -1,0 +1,108 @@
+"""A comparison as records for programs, and as tables for people."""
+
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from trainer.evaluation.intervals import Estimate
+from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
+from trainer.evaluation.tables import Table, write_csv, write_latex
+from trainer.evaluation.tuning import describe
+from trainer.topn.comparison import Comparison, Run
+from trainer.topn.trials import Trial
+
+Record = dict[str, object]
+
+
+def records(comparison: Comparison) -> dict[str, list[Record]]:
+    """Return the records by the name of their CSV file and JSON key."""
+    plan, results = comparison.plan, []
+    measures = [("hr", None), ("arhr", None), *(("rhr", stars) for stars in np.unique(comparison.stars).tolist())]
+    for (model, kind), pool, n, (metric, stars) in product(comparison.entrants, POOLS, plan.n, measures):
+        mean = comparison.mean(model, kind, pool, metric.removeprefix("r"), n, stars)
+        cell = {"model": model, "input": kind, "pool": pool, "metric": f"{metric}@{n}", "rating": stars}
+        results.append(cell | asdict(mean))
+    return {
+        "results": results,
+        "fits": [_record(run, run.test) for run in comparison.runs],
+        "tuning": [_record(run, trial) for run in comparison.runs for trial in run.tuning],
+        "grid": [_record(run, trial) for run in comparison.runs for trial in run.grid],
+    }
+
+
+def tables(comparison: Comparison) -> dict[str, list[Table]]:
+    """Return the tables by the name of their LaTeX file."""
+    groups = {
+        "summary": [_summary(comparison)],
+        "by-n": [_by_n(comparison, pool) for pool in POOLS],
+        "by-rating": [_by_rating(comparison)],
+        "grid": [_grid(run) for run in comparison.runs if run.grid],
+    }
+    return {name: group for name, group in groups.items() if group}
+
+
+def write_report(folder: Path, comparison: Comparison) -> None:
+    """Write the records as CSV, the tables as LaTeX, and the figures as SVG and PNG."""
+    from trainer.topn.plots import draw_figures
+
+    for name, rows in records(comparison).items():
+        if rows:
+            write_csv(folder / f"{name}.csv", rows)
+    for name, group in tables(comparison).items():
+        write_latex(folder / f"{name}.tex", group)
+    draw_figures(folder, comparison)
+
+
+def _record(run: Run, trial: Trial) -> Record:
+    measured = {name: value for name, value in asdict(trial).items() if name != "parameters"}
+    return {"model": run.model, "input": run.input, "seed": run.seed, **measured, **trial.parameters}
+
+
+def _cell(mean: Estimate, interval: bool = False) -> str:
+    if mean.value is None:
+        return "–"
+    return f"{mean.value:.3f}" + (f" ± {mean.high - mean.value:.3f}" if interval and mean.high is not None else "")
+
+
+def _summary(comparison: Comparison) -> Table:
+    n, rows = comparison.plan.main_n, []
+    measures = list(product(POOLS, ("hr", "arhr")))
+    for model, kind in comparison.entrants:
+        tests = [run.test for run in comparison.runs_of(model, kind)]
+        means = [_cell(comparison.mean(model, kind, pool, metric, n), interval=True) for pool, metric in measures]
+        learning = median(test.learning_seconds for test in tests)
+        recommending = median(test.recommending_seconds for test in tests)
+        rows.append([model, kind, *means, f"{learning:.2f}", f"{recommending:.2f}", describe(tests[0].parameters)])
+    names = [metric.upper() + (", long tail" if pool == "long_tail" else "") for pool, metric in measures]
+    parameters = "Parameters" + (", first split" if comparison.plan.splits > 1 else "")
+    header = ["Model", "Input", *names, "Learn, s", "Recommend, s", parameters]
+    return Table(f"Top {n} by leave-one-out (± half of a 95% interval)", header, rows)
+
+
+def _by_n(comparison: Comparison, pool: Pool) -> Table:
+    lengths = comparison.plan.n
+    rows = [
+        [model, kind, *(_cell(comparison.mean(model, kind, pool, "hr", n)) for n in lengths)]
+        for model, kind in comparison.entrants
+    ]
+    return Table(f"HR by N: {POOL_NAMES[pool].lower()}", ["Model", "Input", *map(str, lengths)], rows)
+
+
+def _by_rating(comparison: Comparison) -> Table:
+    n, (ratings, users) = comparison.plan.main_n, np.unique(comparison.stars, return_counts=True)
+    rows = [
+        [model, kind, *(_cell(comparison.mean(model, kind, "all", "hr", n, stars)) for stars in ratings)]
+        for model, kind in comparison.entrants
+    ]
+    rows.append(["Hidden ratings", "", *(f"{count:,}" for count in users)])
+    return Table(f"rHR@{n}: HR by the hidden rating", ["Model", "Input", *(f"{stars:g}" for stars in ratings)], rows)
+
+
+def _grid(run: Run) -> Table:
+    l1, lf, hr = run.surface("hr")
+    rows = [[f"{value:.10g}", *(f"{cell:.3f}" for cell in row)] for value, row in zip(l1, hr, strict=True)]
+    title = f"HR of SLIM by λ1 (down) and λF (across): {run.input} input, seed {run.seed}"
+    return Table(title, ["λ1", *(f"{value:.10g}" for value in lf)], rows)
