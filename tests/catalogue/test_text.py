@@ -35,7 +35,8 @@ def grouped(titles, stated=None):
 @pytest.mark.parametrize(
     ("titles", "name"),
     [
-        ("Toy Story (1995)|Toy Story 2 (1999)|Toy Story 4 (2019)", "Toy Story"),
+        ("Toy Story (1995)|Toy Story 2 (1999)|Toy Story of Terror (2013)", "Toy Story"),
+        ("Mission: Impossible II (2000)|Mission: Impossible - Ghost Protocol (2011)", "Mission: Impossible"),
         ("Harry Potter and the Goblet of Fire (2005)|Harry Potter and the Deathly Hallows: Part 1", "Harry Potter"),
         (
             "Lord of the Rings: The Two Towers, The (2002)|Lord of the Rings: The End, The (2003)",
@@ -45,6 +46,7 @@ def grouped(titles, stated=None):
         ("X-Men (2000)|X2: X-Men United (2003)|X-Men Origins: Wolverine (2009)", "X-Men"),
         ("Bourne Identity, The (2002)|Bourne Legacy, The (2012)|Jason Bourne (2016)", "Bourne"),
         ("Matrix, The (1999)|Matrix Reloaded, The (2003)|Matrix Revolutions, The (2003)", "The Matrix"),
+        ("Dusk (2008)|Dusk Saga: Moon, The (2009)|Dusk Saga: Sun, The (2010)", "Dusk"),
         ("Kill Bill: Vol. 1 (2003)|Kill Bill: Vol. 2 (2004)", "Kill Bill"),
         ("Dune (Arrakis, #1)|Children of Sand (Arrakis, #3)", "Arrakis"),
     ],
@@ -58,6 +60,8 @@ def test_series_are_found_by_title(titles, name):
     [
         "Super (2010)|Super 8 (2011)",
         "Apollo 13 (1995)|Apollo 18 (2011)",
+        "Richard III (1995)|Richard II (2001)",
+        "Jungle (2000)|Jungle Book 2, The (2003)",
         "Crash (1996)|Crash (2004)",
         "American Beauty (1999)|American Psycho (2000)|American Gangster (2007)",
         "Pat Comic: Live (2010)|Pat Comic: Louder (2012)",

@@ -1,6 +1,8 @@
 """Abstracts that inform without swaying: whole sentences, and none on reviews, awards or takings."""
 
 import re
+from collections.abc import Iterable
+from itertools import filterfalse
 
 from trainer.catalogue.titles import tidy
 
@@ -17,7 +19,7 @@ _PRAISE = re.compile(  # words that can go while their sentence stays
     re.I | re.X,
 )
 _REVIEWS = (
-    "reviews|reviewers|critics|(film|book|literary) critic .* (wrote|called|said|named|gave)|acclaim(ed)?|panned|lauded",
+    "reviews|reviewers|critics|(film|literary) critic .* (wrote|called|said|named|gave)|acclaim(ed)?|panned|lauded",
     "critical(ly)? (and|success|praise|recept|respons|reaction|fail|disappoint|well|favou?rite|hit).*",
     r"praised? (for|by|as|the|its|going|was)|(was|were|been|widely|received|earned) (\w+ )?(praised?|critici[sz]ed)",
     "(well|poorly|positively|negatively|favou?rably|warmly)[- ]received|standing ovation",
@@ -44,10 +46,9 @@ _RECEPTION = re.compile(rf"\b({'|'.join(_REVIEWS + _AWARDS + _TAKINGS)})\b", re.
 
 def make_abstract(text: str, length: int, *, drop_reception: bool = True) -> str:
     """As many of the first sentences as fit in `length` characters. An overlong first one is cut at a word."""
-    kept = sentences(tidy(text))
+    kept: Iterable[str] = sentences(tidy(text))
     if drop_reception:
-        kept = [_PRAISE.sub(_unpraised, sentence) for sentence in kept]
-        kept = [sentence for sentence in kept if not _RECEPTION.search(sentence)]
+        kept = filterfalse(_RECEPTION.search, (_PRAISE.sub(_unpraised, sentence) for sentence in kept))
     abstract = ""
     for sentence in kept:
         if len((abstract + sentence).rstrip()) > length:

@@ -12,7 +12,7 @@ from typing import Any
 
 from trainer.progress import task
 
-MAX_DAYS = 150  # TMDB allows six months
+MAX_DAYS = 90  # TMDB allows copies for six months, which leaves three to run the study
 
 
 class Cache:

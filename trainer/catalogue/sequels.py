@@ -10,21 +10,25 @@ from importlib.resources import files
 
 from trainer.catalogue.titles import Title
 
-MOST_YEARS_APART = 15  # twice as many where a title is numbered
+MOST_YEARS_APART = 7
+MOST_YEARS_APART_IF_NUMBERED = 30
 
 _ORDINAL = r"(?:\d\d?|[ivx]+|one|two|three|four|five|six|deux)"
 _END = r"(?=$|:| - )"
 _SEQUEL_WORDS = "returns|reloaded|revolutions|rises|forever|begins|resurrection|strikes back|(?:rides|strikes) again"
+_COUNTED = "no|number|act|level|part|world war|(?:king |pope )?(?:richard|henry|edward|george|elizabeth|john paul)"
+_DOCUMENTARY = "making of|: the (?:true |untold |real )?story of|: behind the|: inside |portrait of|documentary"
 _SIGNS = {  # each pattern captures the stem that the series would share
     "original": re.compile(r"(.+)"),
     "numbered": re.compile(
-        rf"(?!(?:no|number|act|level|stage|part) \S+$)(.+?)(?:[:,]| -)? "
-        rf"(?:(?:part|pt|vol|volume|chapter|episode|book|season|series) {_ORDINAL}\b"
+        rf"(?!(?:{_COUNTED}) \w+{_END})(.+?)(?:[:,]| -)? "
+        rf"(?:(?:part|pt|vol|volume|chapter|episode|season|series|(?<=[:,-] )book) {_ORDINAL}\b"
         rf"|(?:[23]|ii|iii|iv|vi|vii|viii){_END}|(?:ii|iii|iv) )"
     ),
     "suffixed": re.compile(rf"(.+?) (?:[14-9]|v|ix|x|3-?d|too|two|{_SEQUEL_WORDS}){_END}"),
     "prefixed": re.compile(r"(?:return of|return to|revenge of|son of|bride of|curse of) (?:the )?(\S+ .+)"),
-    "subtitled": re.compile(r"(.+?)(?::| -) ."),
+    "subtitled": re.compile(rf"(?!.*(?:{_DOCUMENTARY}))(.+?)(?::| -) ."),
+    "subtitled twice": re.compile(r"(.+?: .+?)(?::| -) ."),
     "adventure": re.compile(r"(\S+ \S+(?: \S+)?) and the ."),
 }
 _HERO = re.compile(r"(captain|detective|inspector|agent|dr|mr) ")
@@ -42,39 +46,49 @@ def related(titles: Mapping[int, Title]) -> Iterator[list[int]]:
     """Sets of titles, by their keys, that belong together. The sets may overlap."""
     franchises = defaultdict(list)
     stems: dict[str, dict[str, list[_Work]]] = defaultdict(lambda: defaultdict(list))
+    works = []
     for index, title in titles.items():
         if franchise := franchise_of(title.name):
             franchises[franchise].append(index)
-            continue
-        work = _Work(title.year or 0, index, _plain(title.name), title.name.startswith("The "))
+        else:
+            has_article = title.name.startswith("The ") and " Saga" not in title.name
+            works.append(_Work(title.year or 0, index, _plain(title.name), has_article))
+    for work in works:
         for sign, pattern in _SIGNS.items():
-            if found := pattern.match(work.name):
-                stem = " ".join(re.findall(r"\w+", found[1]))
+            if (found := pattern.match(work.name)) and (stem := " ".join(_words(found[1]))):
                 stems[re.sub(r" (saga|the movie)$", "", stem)][sign].append(work)
+    for work in works:  # "Toy Story of Terror", once "Toy Story 2" has shown that there is a series
+        words = _words(work.name)
+        for stem in (" ".join(words[:length]) for length in range(2, len(words))):
+            if stem in stems and any(numbered.year < work.year for numbered in stems[stem]["numbered"]):
+                stems[stem]["extended"].append(work)
     yield from franchises.values()
     for stem, signs in stems.items():
-        if stem:
-            yield from ([work.index for work in works] for works in _series(stem, signs))
+        yield from ([work.index for work in series] for series in _series(stem, signs))
 
 
 def _series(stem: str, signs: dict[str, list[_Work]]) -> Iterator[list[_Work]]:
-    sequels = signs["numbered"] + signs["suffixed"] + signs["prefixed"] + signs["subtitled"]
-    adventures = len({work.name for work in signs["adventure"]}) > 1
     sure = bool(signs["numbered"])
-    for run in _runs(sequels + signs["adventure"] * adventures, MOST_YEARS_APART * (1 + sure)):
-        earlier = [work for work in signs["original"] if work.year <= run[0].year or not run[0].year]
-        original = max(earlier, default=None)
+    sequels = [work for sign, works in signs.items() if sign not in ("original", "adventure") for work in works]
+    for run in _runs(sequels, MOST_YEARS_APART_IF_NUMBERED if sure else 2 * MOST_YEARS_APART):
+        original = max((work for work in signs["original"] if _may_precede(work, run[0])), default=None)
         if original and (sure or _follows(stem, original, run)):
             yield [original, *run]
-        elif sure or adventures or _stands_without_original(stem, run):
+        elif sure or _stands_without_original(stem, run):
             yield run
+    yield from (run for run in _runs(signs["adventure"], MOST_YEARS_APART) if len({w.name for w in run}) > 1)
+
+
+def _may_precede(original: _Work, sequel: _Work) -> bool:
+    """A sequel may lose the article, as "Incredibles 2" does, but does not gain one."""
+    return (original.year <= sequel.year or not sequel.year) and original.has_article >= sequel.has_article
 
 
 def _follows(stem: str, original: _Work, run: list[_Work]) -> bool:
-    gap = run[0].year - original.year
-    if " " not in stem:  # one word is often a coincidence
-        return len(run) > 1 and gap <= MOST_YEARS_APART // 2 and not stem.isdecimal()
-    return gap <= MOST_YEARS_APART and (len(run) > 2 or original.has_article == run[0].has_article)
+    """For titles with no number. In the same year, it is a making-of or an imitation."""
+    soon = not original.year or 0 < run[0].year - original.year <= MOST_YEARS_APART
+    distinctive = " " in stem or (len(run) > 1 and not stem.isdecimal())
+    return soon and distinctive and (len(run) > 2 or original.has_article == run[0].has_article)
 
 
 def _stands_without_original(stem: str, run: list[_Work]) -> bool:
@@ -90,6 +104,10 @@ def _runs(works: list[_Work], most_years_apart: int) -> Iterator[list[_Work]]:
         if end == len(works) or 0 < works[end - 1].year < works[end].year - most_years_apart:
             yield works[start:end]
             start = end
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"\w+", name)
 
 
 def _plain(name: str) -> str:

@@ -1,6 +1,7 @@
 """Group items into series, by what the sources state and otherwise by their titles."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -20,18 +21,18 @@ def group_series(titles: Sequence[Title], stated: Sequence[Sequence[str]] | None
     never move an item out of its stated series. They do add the others to it.
     """
     stated = stated or [(title.series,) if title.series else () for title in titles]
-    sizes = Counter(name.casefold() for names in stated for name in names)
-    spelling = {name.casefold(): name for names in reversed(stated) for name in names}
-    keys = [max(sorted(map(str.casefold, names)), key=sizes.__getitem__, default="") for names in stated]
+    sizes = Counter(_key(name) for names in stated for name in names)
+    spelling = {_key(name): name for names in reversed(stated) for name in names}
+    keys = [max(sorted(map(_key, names)), key=sizes.__getitem__, default="") for names in stated]
     made = {ALONE}
     for members in _by_titles(titles, [index for index, key in enumerate(keys) if key != ALONE]):
         if known := Counter(keys[member] for member in members if keys[member]):
             key = known.most_common(1)[0][0]
         else:
             name = _name([titles[member] for member in members])
-            while name.casefold() in made:
+            while _key(name) in made:
                 name += " (another)"
-            made.add(key := name.casefold())  # a stated series of this name is the same one
+            made.add(key := _key(name))  # a stated series of this name is the same one
             spelling.setdefault(key, name)
         for member in members:
             keys[member] = keys[member] or key
@@ -48,8 +49,16 @@ def _by_titles(titles: Sequence[Title], indices: list[int]) -> list[list[int]]:
 
 
 def _name(titles: list[Title]) -> str:
+    """The words that the titles start with, or else the earliest title."""
     first = min(titles, key=lambda title: title.year or 9999).name
-    places = zip(*(re.findall(r"[^\s:]+", title.name) for title in titles), strict=False)
-    words = [place[0] for place in takewhile(lambda place: len(set(place)) == 1, places)]
-    shared = re.sub(r"( (and|the|The|-|Part|Vol\.?|Chapter))+$", "", " ".join(words))
-    return franchise_of(first) or (shared if shared not in ("", "The") else first)
+    places = zip(*(_key(title.name.replace("&", "and")).split() for title in titles), strict=False)
+    shared = sum(1 for _ in takewhile(lambda place: len(set(place)) == 1, places))
+    ends = [word.end() for word in re.finditer(r"\w+|&", first)]
+    least = 2 if first.startswith("The ") else 1
+    start = first[: ends[shared - 1]] if least <= shared < len(ends) else first
+    return franchise_of(first) or re.sub(r"(\W+(and|the|of|part|vol|volume|chapter))+$", "", start, flags=re.I)
+
+
+def _key(name: str) -> str:
+    """The same for each way to type a series' name."""
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name).casefold()))

@@ -42,7 +42,7 @@ def read_table(file: File, options: RatingsOptions) -> Events:
     def times(lines: Lines, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         wanted = rows + lines.start if isinstance(lines, range) else lines[rows]
         sheet = read_sheet(file, headings, optional={"time"} - named.keys(), positions=positions, only_lines=wanted)
-        return sheet.convert("time", _moment, np.float64) if "time" in sheet else np.zeros(len(rows))
+        return sheet.convert("time", _moment, np.float64) if any(sheet.text("time")) else np.zeros(len(rows))
 
     required = {column: headings[column] for column in ("user", "item", "rating")}
     header = None if is_parquet(file) else find_header(file, required, (), positions)
