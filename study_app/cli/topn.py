@@ -25,7 +25,7 @@ def _names(context: click.Context, parameter: click.Parameter, text: str | None)
 
 
 def _lengths(context: click.Context, parameter: click.Parameter, text: str) -> list[int]:
-    length: click.ParamType = click.IntRange(1, LONGEST_LIST)
+    length: click.ParamType[int] = click.IntRange(1, LONGEST_LIST)
     return sorted({length.convert(part, parameter, context) for part in text.split(",")})
 
 
