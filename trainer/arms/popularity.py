@@ -60,9 +60,10 @@ class Popularity:
         return askable
 
     def discount(self, novelty: float) -> FloatArray:
-        """Return each item's factor on its score, (1 + count / mean count)^−novelty.
+        """Return each item's factor on its score, (1 + count / mean count)^(−2·novelty).
 
-        The 1 keeps an item with a handful of ratings from winning on its rarity alone.
+        Scores grow roughly in proportion to the count. At novelty 1, items of average popularity therefore do best,
+        and one with a handful of ratings never wins on its rarity alone.
         """
-        discount: FloatArray = (1 + self.counts / self.counts.mean()) ** -novelty
+        discount: FloatArray = (1 + self.counts / self.counts.mean()) ** (-2 * novelty)
         return discount.astype(np.float32)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from trainer.arms import FloatArray
 from trainer.colours import colour
@@ -83,7 +83,7 @@ def _trade_off(stem: Path, evaluation: Evaluation) -> None:
                     panel.annotate(str(NOVELTIES[end]), place, (2, 5), textcoords="offset points", color=colour(arm))
             panel.set(title=POOL_NAMES[pool], ylabel="Hit rate (precision@10)")
             panel.set_xlabel("Share of all users who know a recommended item")
-            panel.xaxis.set_major_formatter(PercentFormatter(1))
+            panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
             panel.margins(0.07)
 
 

@@ -1,0 +1,143 @@
+import csv
+import json
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from study_app.cli import main
+from trainer.arms.contract import synthetic_ratings
+from trainer.evaluation.experiment import Cell, DataSummary
+from trainer.evaluation.paper import published_for
+from trainer.evaluation.tables import Table
+
+FIXED = "--set gslim.l1=2 --set gslim.lf=16 --set bandit.rank=5 --set bandit.sigma=1"
+
+
+def write_ratings(path, ratings):
+    rows = [f"{user},{item},{ratings[user, item]}\n" for user, item in zip(*np.nonzero(ratings), strict=True)]
+    path.write_text("userId,movieId,rating\n" + "".join(rows))
+    return path
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return write_ratings(tmp_path_factory.mktemp("ratings") / "ratings.csv", synthetic_ratings(300, 60))
+
+
+@pytest.fixture(autouse=True)
+def _keep_the_import_path(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+
+def run(source, options):
+    return CliRunner().invoke(main, ["evaluate", str(source), *options.split()], catch_exceptions=False)
+
+
+def values(records, *keys):
+    keyed = {tuple(record[key] for key in keys): record["value"] for record in records}
+    assert len(keyed) == len(records)
+    return keyed
+
+
+def test_json_has_table_3_and_repeats_with_its_seed(source):
+    first, again, other = (run(source, f"{FIXED} --json --seed {seed}").stdout for seed in (0, 0, 1))
+    assert first == again != other
+    output = json.loads(first)
+    results = values(output["results"], "arm", "questions", "pool", "metric")
+    assert len(results) == (4 + 4 + 5) * 2 * 6
+    gain = results["gain", 0, "long_tail", "ndcg@10"]
+    assert results["gain", 20, "long_tail", "ndcg@10"] == gain < results["gslim", 10, "long_tail", "ndcg@10"]
+    assert all(record["low"] <= record["value"] <= record["high"] for record in output["results"])
+    aside = values(output["set_aside_results"], "arm", "questions", "pool", "metric")
+    assert aside["gain", 0, "all", "precision@10"] < results["gain", 0, "all", "precision@10"] / 2
+    difference = values(output["differences"], "protocol", "arm", "questions", "pool", "metric")
+    assert difference["paper", "bandit", 5, "all", "ndcg@5"] == pytest.approx(
+        results["bandit", 5, "all", "ndcg@5"] - results["gslim", 5, "all", "ndcg@5"]
+    )
+    assert output["data"] | {"users": 300, "items": 60} == output["data"]
+
+
+def test_splits_are_the_following_seeds(source):
+    one, two, both = (
+        json.loads(run(source, f"--arms gain --questions 1 --json {options}").stdout)["results"][0]
+        for options in ("--seed 3", "--seed 4", "--seed 3 --splits 2")
+    )
+    assert (both["value"], both["users"]) == (pytest.approx((one["value"] + two["value"]) / 2), 60)
+
+
+def test_the_trade_off_shows_what_the_novelty_setting_gives(source):
+    options = "--arms gslim,fresh=gslim --set fresh.novelty=0.6 --questions 10 --protocol paper --json"
+    fixed = " ".join(f"--set {arm}.{name}=4" for arm in ("gslim", "fresh") for name in ("l1", "lf"))
+    output = json.loads(run(source, f"{options} {fixed}").stdout)
+    trade_off = values(output["novelty"], "arm", "pool", "metric", "novelty")
+    results = values(output["results"], "arm", "pool", "metric")
+    assert trade_off["gslim", "all", "ndcg@10", 0.6] == results["fresh", "all", "ndcg@10"]
+    assert 1 > trade_off["gslim", "all", "popularity", 0] > trade_off["gslim", "all", "popularity", 1]
+
+
+def test_tables_and_figures(source, tmp_path):
+    options = "--arms gain,gslim,pop --set gslim.lf=16 --questions 1-2,5 --protocol paper --paper ml-25m"
+    shown = " ".join(run(source, f"{options} --out {tmp_path}").stdout.split())
+    assert "gslim (paper) 5 .3480 .3390 .3959 .3686 .0815 .1250" in shown
+    with (tmp_path / "results.csv").open() as file:
+        rows = {(row["arm"], row["questions"], row["pool"], row["metric"]): row for row in csv.DictReader(file)}
+    ours = f"{float(rows['gslim', '5', 'all', 'ndcg@5']['value']):.4f}"[1:]
+    assert f"gslim 5 {ours} ±" in shown
+    assert f"gslim & 5 & {ours} $\\pm$" in (tmp_path / "table3.tex").read_text()
+    assert rows["gslim", "5", "long_tail", "recall@10"]["paper"] == "0.0481"
+    for name in ("figure1", "figure2", "novelty", "tuning-gslim"):
+        assert ElementTree.parse(tmp_path / f"{name}.svg").getroot().tag.endswith("svg")
+        with Image.open(tmp_path / f"{name}.png") as image:
+            assert image.width >= 1000
+
+
+def test_users_with_nothing_to_find_are_counted_and_break_no_output(tmp_path):
+    """Everybody has rated one item, and one user the others: the tenth who are tested find nothing in the tail."""
+    ratings = np.zeros((20, 12))
+    ratings[:, 0] = ratings[0] = 4
+    options = f"--arms gain --questions 1 --protocol set-aside --out {tmp_path} --json"
+    results = json.loads(run(write_ratings(tmp_path / "ratings.csv", ratings), options).stdout)["results"]
+    assert {(r["value"], r["users"], r["left_out"]) for r in results if r["pool"] == "long_tail"} == {(None, 0, 2)}
+    assert "gain & 0 & -- & --" in (tmp_path / "table3.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--arms gslm", 'no method "gslm"'),
+        ("--arms gain,gain", "occurs twice"),
+        ("--arms gain,", "A name is empty"),
+        ("--questions ten", "not a number of questions"),
+        ("--questions 9-3", "not a number of questions"),
+        ("--questions 60", "none is left to recommend"),
+        ("--set l1=4", "ARM.NAME=VALUE"),
+        ("--set pop.l1=4", "one of gain, gslim, bandit"),
+        ("--set gslim.l1=much", "gslim.l1: Input should be a valid number"),
+        ("--set gslim.l1=nan", "gslim.l1: Input should be a finite number"),
+        ("--set gslim.l1=-1", "at least 0"),
+        ("--set gslim.novelty=2", "gslim.novelty"),
+        ("--set gain.rank=2", "It takes none"),
+    ],
+)
+def test_a_mistake_gets_one_message(source, options, message):
+    result = run(source, options)
+    assert result.exit_code in (1, 2)
+    assert message in result.stderr
+    assert not result.stdout
+
+
+def test_the_papers_data_sets_are_known_by_their_size():
+    netflix = published_for(DataSummary(480_189, 17_770, 100_480_507, 0.01, 1))
+    assert netflix.value(Cell("paper", "bandit", 20, "long_tail", "ndcg@10")) == 0.1700
+    assert netflix.value(Cell("set-aside", "bandit", 20, "long_tail", "ndcg@10")) is None
+    assert published_for(DataSummary(6040, 3706, 1_000_209, 0.04, 1)) is None
+
+
+def test_names_stay_text_in_latex():
+    latex = Table("50% & more", ["a"], [[r"[my_arm]\input{x}"]]).latex()
+    assert r"\caption{50\% \& more}" in latex
+    assert r"{[}my\_arm{]}\textbackslash{}input\{x\} \\" in latex

@@ -1,0 +1,117 @@
+"""Splits, the search, and what tuning may and may not see."""
+
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from trainer.arms import Parameter, Training, Unsuitable
+from trainer.arms.contract import interview, synthetic_ratings
+from trainer.arms.slim import GreedySlim
+from trainer.errors import InputError
+from trainer.evaluation import replay
+from trainer.evaluation.experiment import Experiment, evaluate
+from trainer.evaluation.search import best_first, search
+from trainer.evaluation.splits import hold_out, set_aside, validation_folds
+from trainer.evaluation.tuning import Aim, Recipe, fit_arms
+from trainer.options.arms import ArmOptions
+
+RATINGS = synthetic_ratings(200, 50)
+MATRIX = csr_array(RATINGS)
+AIM = Aim(5, 5, ("long_tail",))
+
+
+def test_a_tenth_of_the_users_are_held_out_whole():
+    kept, test = hold_out(MATRIX, seed=0)
+    assert np.array_equal(test.known.toarray(), RATINGS[test.rows])
+    assert np.array_equal(kept.toarray(), np.delete(RATINGS, test.rows, axis=0))
+    assert (len(test), len(hold_out(MATRIX, 0, most=7)[1])) == (20, 7)
+    assert set(test.rows) != set(hold_out(MATRIX, seed=1)[1].rows)
+
+
+@pytest.mark.parametrize(("users", "sizes"), [(18, [3] * 5), (200, [40] * 5), (5436, [1087] * 3), (20_000, [3000])])
+def test_fewer_users_get_more_folds(users, sizes):
+    folds = validation_folds(csr_array(np.ones((users, 1))), seed=0)
+    assert [(len(held), kept.shape[0]) for kept, held in folds] == [(size, users - size) for size in sizes]
+    assert len({row for _, held in folds for row in held.rows}) == sum(sizes)
+
+
+def test_a_fifth_of_each_users_ratings_is_set_aside():
+    test = hold_out(MATRIX, seed=0)[1]
+    aside = set_aside(test, seed=0)
+    assert np.array_equal((aside.known + aside.targets).toarray(), RATINGS[test.rows])
+    assert np.diff(aside.targets.indptr).tolist() == [max(1, round(n / 5)) for n in np.diff(test.known.indptr)]
+    assert set_aside(test, seed=1).targets.indices.tolist() != aside.targets.indices.tolist()
+
+
+@pytest.mark.parametrize("peak", [(0, 0), (19, 19), (7, 13), (10, 1)])
+def test_the_search_finds_a_peak_in_a_fraction_of_the_grid(peak):
+    scores = search([20, 20], lambda point: -float(np.hypot(*np.subtract(point, peak))))
+    assert best_first(scores)[0] == peak
+    assert len(scores) <= 50
+
+
+def test_the_search_passes_over_unusable_points():
+    assert best_first(search([20], lambda point: point[0] if point[0] < 12 else None))[0] == (11,)
+    assert len(search([6, 7], lambda point: None, exhaustive=True)) == 42
+
+
+class Watched(GreedySlim):
+    """Greedy SLIM with a dial: at 0 it is unusable, and at 2 it ranks backwards."""
+
+    space: ClassVar = {"dial": Parameter([0, 1, 2])}
+    seen: ClassVar = []
+
+    @classmethod
+    def fit(cls, training, parameters):
+        cls.seen.append(training)
+        if not parameters["dial"]:
+            raise Unsuitable("turn the dial.")
+        arrays = super().fit(training, {"l1": 1, "lf": 1})
+        return arrays | {"weights": arrays["weights"] if parameters["dial"] == 1 else 1 / (1 + arrays["weights"])}
+
+
+def watched(**parameters):
+    Watched.seen.clear()
+    return ArmOptions(method="tests.evaluation.test_tuning:Watched", parameters=parameters)
+
+
+def test_tuning_takes_the_best_usable_value_and_shares_g_across_the_grid():
+    fitted = fit_arms([Recipe.of("mine", watched())], Training(MATRIX, 5), AIM)["mine"]
+    assert fitted.parameters == {"dial": 1}
+    assert [trial.score is None for trial in fitted.trials] == [True, False, False]
+    folds = Watched.seen[:-1]
+    assert (len(folds), len({id(training.gram) for training in folds})) == (11, 5)
+    assert Watched.seen[-1].matrix is MATRIX
+
+
+def test_a_fixed_value_is_not_tuned_and_is_refused_if_unusable():
+    assert fit_arms([Recipe.of("mine", watched(dial=2))], Training(MATRIX, 5), AIM)["mine"].trials == []
+    assert len(Watched.seen) == 1
+    with pytest.raises(InputError, match='"mine" cannot be fitted: turn the dial'):
+        fit_arms([Recipe.of("mine", watched(dial=0))], Training(MATRIX, 5), AIM)
+
+
+def test_no_fit_sees_a_test_user():
+    evaluation = evaluate(MATRIX, Experiment({"mine": watched()}, questions=[3], protocols=["paper"]))
+    tested = {row.tobytes() for row in RATINGS[evaluation.users]}
+    assert len(tested) == 20
+    assert len(Watched.seen) == 12
+    assert not tested & {row.tobytes() for training in Watched.seen for row in training.matrix.toarray()}
+
+
+def test_a_replay_in_batches_is_the_interview_that_participants_get(monkeypatch):
+    monkeypatch.setattr(replay, "BATCH", 7)
+    kept, test = hold_out(MATRIX, seed=0)
+    test.seeds[:] = np.arange(len(test))
+    options = ArmOptions(parameters={"rank": 5, "sigma": 1}, novelty=0.5)
+    arm = fit_arms([Recipe.of("bandit", options)], Training(kept, 5, control=3), AIM)["bandit"].arm
+    checkpoints = [replay.Checkpoint(questions, "long_tail") for questions in (5, 2)]
+    ratings = RATINGS[test.rows]
+    for checkpoint, measures in replay.replay(arm, test, checkpoints, [4]).items():
+        answers = interview(arm, ratings, checkpoint.questions)
+        items = arm.recommend(answers, arm.popularity.long_tail, 4).items
+        assert measures["precision@4"] == pytest.approx((np.take_along_axis(ratings, items, axis=1) > 0).mean(axis=1))
+        assert measures["known"] == pytest.approx((answers.ratings > 0).mean(axis=1))
+        assert measures["popularity"] == pytest.approx((kept.toarray() > 0).sum(axis=0)[items].mean(axis=1))
