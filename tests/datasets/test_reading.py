@@ -125,7 +125,7 @@ def test_a_short_scale_is_pointed_out(read, caplog):
 def test_the_latest_of_repeated_ratings_stands(read, times, caplog):
     ratings = read(HEADER + "1,1,1,{}\n1,2,5,junk\n1,1,2,{}\n1,1,3,{}\n".format(*times))
     assert (cells(ratings), ratings.repeats) == ({(1, 1): 2, (1, 2): 5}, 2)
-    assert "2 ratings gave way" in caplog.text
+    assert "same user and item: 2." in caplog.text
 
 
 def test_without_times_the_last_line_stands(read):

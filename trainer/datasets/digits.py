@@ -33,10 +33,12 @@ def read_digits(file: File, header: Header, to_stars: Callable[[str], float]) ->
         with suppress(ValueError):
             stars_by_tenths[tenths] = to_stars(str(tenths / 10))
 
+    ends_cell = np.isin(np.arange(256), [ord(header.separator[0]), _QUOTE, _CR, _LF])
+
     def parse(block: bytes) -> Columns | None:
         users, items, stars = _empty(len(block))
         text, separator = np.frombuffer(block, np.uint8), header.separator
-        rows = _parse(text, ord(separator[0]), len(separator), roles, stars_by_tenths, users, items, stars)
+        rows = _parse(text, ord(separator[0]), len(separator), ends_cell, roles, stars_by_tenths, users, items, stars)
         return None if rows < 0 else (users[:rows], items[:rows], stars[:rows])
 
     whole, rows = _empty(size(file)), 0  # the part that stays unused takes no memory
@@ -78,7 +80,15 @@ def _in_threads(parse: Callable[[bytes], Columns | None], blocks: Iterator[bytes
 
 @njit(nogil=True, cache=True)  # type: ignore[untyped-decorator]
 def _parse(
-    text: Any, separator: int, width: int, roles: Any, stars_by_tenths: Any, users: Any, items: Any, stars: Any
+    text: Any,
+    separator: int,
+    width: int,
+    ends_cell: Any,
+    roles: Any,
+    stars_by_tenths: Any,
+    users: Any,
+    items: Any,
+    stars: Any,
 ) -> int:
     """Fill the columns from whole lines, and count the rows; -1 if a line is not plain. `text` ends in a line feed."""
     one = np.uint64(1)  # unsigned places spare Numba the test for a negative index
@@ -87,7 +97,7 @@ def _parse(
         for column in range(len(roles)):
             role, start, value = roles[column], at, 0
             if role == _OTHER:
-                while text[at] != separator and text[at] > _CR and text[at] != _QUOTE:
+                while not ends_cell[text[at]]:
                     at += one
             else:
                 while _ZERO <= text[at] <= _NINE:

@@ -32,7 +32,7 @@ def read_ratings(source: str | Path | RatingsOptions) -> Ratings:
             raise InputError(f"{first} holds no ratings.")
         ratings = to_ratings(events)
     if ratings.repeats:
-        log.warning("Repeated user-item pairs: %s ratings gave way to a later one.", f"{ratings.repeats:,}")
+        log.warning("Ratings that gave way to a later one for the same user and item: %s.", f"{ratings.repeats:,}")
     if not source.scale and (highest := ratings.matrix.data.max()) <= 4:
         log.warning("The highest rating is %g. If the scale does not run to 5, state it.", highest)
     return ratings

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 
@@ -53,7 +54,9 @@ def read_table(file: File, options: RatingsOptions) -> Events:
 
         if columns := read_digits(file, header, stars):
             lines = range(header.lines + 1, header.lines + 1 + len(columns[0]))
-            return Events(*renumber(columns[0]), *renumber(columns[1]), columns[2], partial(times, lines))
+            with ThreadPoolExecutor() as pool:
+                users, items = pool.map(renumber, columns[:2])
+            return Events(*users, *items, columns[2], partial(times, lines))
     sheet = read_rows(file, header) if header else read_sheet(file, required)
     rated = sheet.convert("rating", stars, np.float32)
     return Events(*index_ids(sheet, "user"), *index_ids(sheet, "item"), rated, partial(times, sheet.lines))
