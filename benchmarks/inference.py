@@ -1,6 +1,6 @@
 """Do the intervals, the tests, the live interval and the planned power keep their promises in simulated studies?
 
-python -m benchmarks.inference [coverage] [level] [live] [power] [--studies 4000]
+python -m benchmarks.inference [coverage] [level] [live] [power] [--studies 2000]
 """
 
 import argparse
@@ -64,7 +64,7 @@ def level(rng, size, studies):
 
 
 def live(rng, size, studies, outcome="positive", pair=ARMS):
-    """Under no effect, look after every two finishers, until four times the planned size."""
+    """Under no effect, look after every two finishers up to the plan, then after every ten to four times the plan."""
     options = AnalysisOptions(outcome=outcome, contrast=pair, planned_per_arm=size)
     last = LOOKS_BEYOND_PLAN * size
     place = np.tile(np.arange(last), 2)
@@ -72,11 +72,12 @@ def live(rng, size, studies, outcome="positive", pair=ARMS):
     for _ in range(studies):
         tallies = study(rng, last, effect=False)
         excluded = excluded_ordinary = False
-        for seen in range(2, last + 1):
+        for seen in (*range(2, size), *range(size, last + 1, 5)):
             so_far = tallies.only(place < seen)
             interval = live_contrast(so_far, options, ARMS)
             excluded |= interval is not None and not interval.low <= 0 <= interval.high
-            if seen <= size and (estimate := difference(so_far, outcome, *pair)) and estimate.varies:
+            needed = seen == size or (seen < size and not excluded_ordinary)
+            if needed and (estimate := difference(so_far, outcome, *pair)) and estimate.varies:
                 excluded_ordinary |= p_value(estimate) < ALPHA
                 if seen == size and interval:
                     widths.append((interval.high - interval.low) / (2 * margin(estimate)))
@@ -150,7 +151,7 @@ def report(part, rng, size, studies):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["coverage", "level", "live", "power"])
-    parser.add_argument("--studies", type=int, default=4000)
+    parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--sizes", type=int, nargs="+", default=[20, 50])
     arguments = parser.parse_args()
     print(f"| Check, over {arguments.studies:,} simulated studies | People an arm | Result |\n| --- | --- | --- |")

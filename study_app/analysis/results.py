@@ -82,6 +82,7 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
     manifest, people, arms = tables.manifest, tables.participants, tables.arms
     options = manifest.settings.analysis if manifest else AnalysisOptions()
     rule = Rule(options, interim=not final and manifest is not None and manifest.state != "closed")
+    # A rehearsal may be left over from an arm that the study no longer has.
     counted = having(people, "completed", simulated=simulated) & np.isin(people.arm, arms)
     tallies = tables.tallies()
     listed = np.isin(tables.feedback.recommender, [*arms, CONTROL])
@@ -112,12 +113,12 @@ def _outcomes(tallies: Tallies, arms: list[str], rule: Rule) -> Outcomes:
 
 
 def _missing_answers(tables: TidyTables, tallies: Tallies, counted: Mask) -> list[str]:
-    """Everybody in an arm does the same work, so a finisher with fewer rows than another has lost some."""
+    """Everybody does the same work, so a finisher with fewer rows than the protocol, or than another, has lost some."""
     answers = np.column_stack([tallies.ratings[:, 0], tallies.own[:, 0], tallies.control[:, 0]])
-    short = counted & ~answers[:, 1:].all(axis=1)
-    for arm in tables.arms:
-        group = counted & (tallies.arm == arm)
-        short |= group & (answers < answers[group].max(axis=0, initial=0)).any(axis=1)
+    expected = answers[counted].max(axis=0, initial=1)
+    if tables.manifest and (protocol := tables.manifest.settings.protocol):
+        expected = np.array([protocol.questions, protocol.recommendations, protocol.recommendations])
+    short = counted & (answers < expected).any(axis=1)
     if not (names := tables.participants.participant_id[short].tolist()):
         return []
     others = f" and {len(names) - NAMED_AT_MOST:,} more" if len(names) > NAMED_AT_MOST else ""

@@ -170,3 +170,5 @@ def test_a_finisher_with_missing_rows_is_named(tmp_path):
     del tables["feedback"][-3:], tables["ratings"][0]
     result = run("analyze", save(tmp_path, tables), "--json")
     assert "Rows are missing" in result.stderr and "p00001, p00045" in result.stderr
+    tables["ratings"] = [row for row in tables["ratings"] if row["position"] < 10]
+    assert "p00005 and 40 more" in analyzed(save(tmp_path, tables, manifest()))["warnings"][0]

@@ -23,12 +23,13 @@ from study_app.analysis.tables import LABELS, TABLE4_MEASURES, TABLE5_MEASURES
 from study_app.analysis.wording import NO_DATA, stamp
 from trainer.colours import colour
 
-INK, FAINT = "#1f2933", "#d9dde3"
+INK, MUTED, FAINT = "#1f2933", "#616e7c", "#d9dde3"
 WIDTH = 7.0  # inches: the text of a two-column paper
 STYLE = {
     "font.size": 9,
     "text.parse_math": False,
     "svg.hashsalt": "gslim",
+    "lines.solid_capstyle": "butt",
     "pdf.fonttype": 42,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
@@ -83,7 +84,7 @@ def _saved(figure: Figure, label: str, formats: Sequence[str]) -> dict[str, byte
 def _panels(measures: Sequence[str], rows: Sequence[str]) -> tuple[Figure, dict[str, Axes]]:
     lines, rows = ceil(len(measures) / 2), [fill(row, 28) for row in rows]
     row_height = 0.24 + 0.14 * max(row.count("\n") for row in rows)
-    figure = Figure(figsize=(WIDTH, 0.4 + lines * (0.65 + row_height * len(rows))), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.55 + lines * (0.65 + row_height * len(rows))), layout="constrained")
     figure.get_layout_engine().set(wspace=0.06, hspace=0.08)  # type: ignore[union-attr, call-arg]
     panels = {name: figure.add_subplot(lines, 2, place) for place, name in enumerate(measures, 1)}
     for place, (name, axes) in enumerate(panels.items()):
@@ -103,7 +104,7 @@ def _point(axes: Axes, row: int, value: float | None, interval: Pooled | Contras
             transform=axes.get_yaxis_transform(),
             ha="center",
             va="center",
-            color="#616e7c",
+            color=MUTED,
             backgroundcolor="white",
             fontsize=8,
         )
@@ -111,6 +112,8 @@ def _point(axes: Axes, row: int, value: float | None, interval: Pooled | Contras
     if interval.low is not None and interval.high is not None:
         axes.plot([interval.low, interval.high], [row, row], color=tint, linewidth=2)
     axes.plot(value, row, marker, color=tint, markersize=6, clip_on=False)
+    if interval.low is None:  # a bare point would look exact
+        axes.annotate("no interval", (value, row), (6, -2.5), textcoords="offset points", color=MUTED, fontsize=7)
 
 
 def _levels(results: Results, measures: Sequence[str], printed: Mapping[str, Mapping[str, float]]) -> Figure:
@@ -121,7 +124,7 @@ def _levels(results: Results, measures: Sequence[str], printed: Mapping[str, Map
         for row, (name, each) in enumerate(cells.items()):
             _point(axes, row, each[measure].value, each[measure], colour(name), "o")
             if name in printed:
-                axes.add_line(Line2D([printed[name][measure]], [row + 0.32], **diamond))  # type: ignore[arg-type]
+                axes.add_line(Line2D([printed[name][measure]], [row + 0.27], **diamond))  # type: ignore[arg-type]
         axes.set_xlim(MEASURES[measure].bounds)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2.5, 10]))
         if MEASURES[measure].is_share:
