@@ -74,7 +74,7 @@ PARTICIPANTS = TidyTable(
         Column("median_seconds", "number", "The median seconds per rating or feedback."),
         Column("failed_checks", "integer", "Attention checks answered other than as instructed."),
         _flag("speeding", "median_seconds is below the study's threshold"),
-        _flag("straight_lining", "all questions got one rating above 0, or all recommendations one answer"),
+        _flag("straight_lining", "all ratings, or all verdicts, are the same and not “don't know”"),
         _flag("failed_checks", "failed_checks is above the study's threshold"),
         _flag("knew_none", "every question was answered with “don't know”"),
         Column("exclusion_reason", "string", "The admin's reason, for an excluded participant."),

@@ -28,10 +28,11 @@ def summarise(steps: Sequence[Step]) -> Summary:
     return Summary(
         median_seconds=median(step.seconds or 0 for step in questions + feedback),
         failed_checks=sum(step.rating != step.instructed for step in steps if step.kind == "check"),
-        straight_lining=(any(ratings) and _all_equal(ratings)) or _all_equal([(s.known, s.verdict) for s in feedback]),
+        straight_lining=_is_straight(ratings, 0) or _is_straight([step.verdict for step in feedback], "dont_know"),
         tallies=tuple(int(total) for block in counts for total in block.sum(axis=0)),
     )
 
 
-def _all_equal(answers: Sequence[object]) -> bool:
-    return len(answers) >= SHORTEST_STRAIGHT_LINE and len(set(answers)) == 1
+def _is_straight(answers: Sequence[object], dont_know: object) -> bool:
+    """Whether these are one opinion throughout. Knowing nothing is honest, and has a flag of its own."""
+    return len(answers) >= SHORTEST_STRAIGHT_LINE and len(set(answers)) == 1 and answers[0] != dont_know

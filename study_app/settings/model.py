@@ -180,9 +180,9 @@ class Settings(Options):
 
     @property
     def data_digests(self) -> dict[str, str]:
-        """What a bundle remembers of the data settings. Defaults are left out, so a new setting changes nothing."""
-        dump = self.model_dump(mode="json", exclude=_PRIVATE, exclude_defaults=True)
-        return {section: digest(dump.get(section, {})) for section in DATA_SECTIONS}
+        """What a bundle remembers of each data setting: enough to see a change, and no path."""
+        dump = self.model_dump(mode="json", exclude=_PRIVATE)
+        return {f"{name}.{key}": digest(value)[:12] for name in DATA_SECTIONS for key, value in dump[name].items()}
 
     def by_key(self, include: dict[str, Any] | None = None) -> dict[str, object]:
         """The settings under dotted keys, such as "protocol.questions"."""

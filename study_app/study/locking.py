@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from study_app.settings import Settings
 from study_app.storage import audit, control
 from study_app.study.folder import SETTINGS, Study
+from trainer.bundle import Manifest
 from trainer.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,9 @@ def refuse_changed_settings(study: Study, connection: Connection) -> None:
         return
     before, now = served.locked, study.settings.locked
     if changed := differences(before, now):
-        lines = [f"  {key} was {json.dumps(before[key]) if key in before else 'not set'}" for key in changed]
+        lines = [
+            f"  {key} was {json.dumps(before[key]) if before.get(key) is not None else 'not set'}" for key in changed
+        ]
         raise InputError(
             "\n".join(
                 [
@@ -59,10 +62,9 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
                 "People have taken part, and this is not the bundle that they saw. Put that bundle back, from a "
                 f"backup or another host. {NEW_STUDY}"
             )
-        if manifest.plan != settings.plan or manifest.inputs != settings.data_digests:
-            stale = differences(dict(manifest.inputs), dict(settings.data_digests)) or ["protocol", "arms"]
-            fix = f"People have taken part, so undo the change. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
-            raise InputError(f"The settings under [{'] or ['.join(stale)}] changed after the bundle was built. {fix}")
+        if stale := _changed_since_training(settings, manifest):
+            fix = f"People have taken part, so undo that. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
+            raise InputError(f"{', '.join(stale)} changed after the bundle was built. {fix}")
 
         if not is_current(study, state) and (count := control.delete_rehearsals(connection)):
             logger.info("The protocol has changed, so %d previews and simulated participants were removed.", count)
@@ -71,6 +73,12 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
             audit.record(connection, audit.COMMAND_LINE, "changed settings", detail=", ".join(changed))
         control.change(connection, settings=settings.model_dump(mode="json"), bundle_hash=manifest.hash)
         control.keep_consent_text(connection, consent_version, consent_text)
+
+
+def _changed_since_training(settings: Settings, manifest: Manifest) -> list[str]:
+    # A setting that is newer than the bundle is missing from its inputs, and counts as unchanged.
+    data = [key for key, now in settings.data_digests.items() if manifest.inputs.get(key, now) != now]
+    return data + differences(dict(manifest.plan), dict(settings.plan))
 
 
 def settings_of_record(study: Study, state: control.Control) -> Settings:
