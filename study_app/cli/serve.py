@@ -1,9 +1,10 @@
-import os
+from pathlib import Path
 
 import click
 
 from study_app.cli.study_folder import study_argument
 from study_app.server import listen, run
+from study_app.storage.database import explaining_failures
 from study_app.study import Study
 from study_app.study.first_admin import NAME, create_first_admin
 from study_app.study.folder import in_use
@@ -15,14 +16,20 @@ from study_app.web import create_app
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @click.option("--workers", type=click.IntRange(1, 64), help="Processes. By default one for each core, up to 4.")
-def command(study: Study, host: str, port: int, workers: int | None) -> None:
-    """Run the study until Ctrl-C."""
+@click.option(
+    "--config",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Further gunicorn settings, such as deploy/gunicorn.conf.py.",
+)
+@explaining_failures()
+def command(study: Study, host: str, port: int, workers: int | None, config: Path | None) -> None:
+    """Run the study until Ctrl-C. The signal HUP reads study.toml again, and drops no request."""
     with in_use(study.folder, alone=False):
-        app = create_app(study)
         listener = listen(host, port)
+        app = create_app(study)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         if password := create_first_admin(study):
             click.echo(f"Log in as {NAME} with this password, which is shown only once: {password}")
         click.echo(f"Participants: {address}/\nAdmin:        {address}/admin/")
-        study.database.close()
-        run(app, listener, workers or min(4, os.cpu_count() or 1))
+        run(app, listener, workers, config)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from study_app.storage.tables import consent_texts, participants, steps, study, tokens
 
@@ -27,13 +27,15 @@ def read(connection: Connection) -> Control:
     return Control(*connection.execute(_READ).one())
 
 
-def exists_yet(connection: Connection) -> bool:
-    return connection.execute(_READ).first() is not None
+def identity(connection: Connection) -> str | None:
+    """Whose database this is, or None if no study has opened it yet."""
+    owner: str | None = connection.scalar(select(study.c.identity))
+    return owner
 
 
-def create(connection: Connection, identity: str) -> None:
-    if not exists_yet(connection):
-        connection.execute(insert(study).values(identity=identity, state="open", revealed=False, block=[]))
+def create(connection: Connection, owner: str) -> None:
+    if not identity(connection):
+        connection.execute(insert(study).values(identity=owner, state="open", revealed=False, block=[]))
 
 
 def change(connection: Connection, **values: object) -> None:
@@ -42,6 +44,10 @@ def change(connection: Connection, **values: object) -> None:
 
 def has_real_participants(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists().where(participants.c.kind == "real"))))
+
+
+def count_real_participants(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(participants.c.kind == "real")).scalar_one()
 
 
 def delete_rehearsals(connection: Connection) -> int:

@@ -1,22 +1,37 @@
-"""Connections and transactions: the one place that knows how SQLite and PostgreSQL differ."""
+"""Connections and transactions, the same for SQLite and PostgreSQL to all who use them."""
 
 import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import Connection, exc, text
 
+from study_app.storage import engines, scrubbing
 from trainer.errors import InputError
 
 Unavailable = (exc.DBAPIError, exc.TimeoutError, OSError)  # the database cannot do it now; nothing was acknowledged
 
 _ADVISORY_LOCK = 0x67736C696D
-_SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
-_PATIENCE_MS = 30_000
-_SCRUB_PATIENCE_MS = 200
+_OTHERS = text(
+    "SELECT count(*) FROM pg_stat_activity"
+    " WHERE datname = current_database() AND application_name = :name AND pid <> pg_backend_pid()"
+)
+
+
+def cause(error: Exception) -> str:
+    """Say what went wrong. A driver's further lines can quote a row, and are left out."""
+    return str(error.orig).partition("\n")[0] if isinstance(error, exc.DBAPIError) else str(error)
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """For a command: give a message instead of a traceback if the database is down or its disk is full."""
+    try:
+        yield
+    except exc.DBAPIError as error:
+        raise InputError(f"The database cannot be used: {cause(error)}") from error
 
 
 class Database:
@@ -25,7 +40,7 @@ class Database:
     def __init__(self, file: Path, url: str | None = None) -> None:
         self.file = file
         self.is_sqlite = not url
-        self.engine = _postgresql(url) if url else _sqlite(file)
+        self.engine = engines.postgresql(url) if url else engines.sqlite(file)
         self._lock_file = file.with_name(f".{file.name}.lock")
         self._scrub_request = file.with_name(f".{file.name}.scrub")
 
@@ -40,21 +55,30 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """For statements that must all see the same moment. It holds up no writer."""
-        begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         with self.engine.connect() as connection:
-            connection.exec_driver_sql(begin)
+            connection.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             yield connection
         self.scrub()  # this reader may be what an erasure was waiting for
 
     @contextmanager
     def write(self, *, alone: bool = True) -> Iterator[Connection]:
         """A transaction that is durable when the block ends. Those that are `alone` run one after another."""
-        with self._sole_writer(), self.engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif alone:
+        with self._sole_writer(), self.engine.connect() as connection:
+            # Named, because a server whose default is stricter would not show what the lock's last holder wrote.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED")
+            if alone and not self.is_sqlite:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
             yield connection
+            try:
+                connection.commit()
+            except BaseException:
+                connection.invalidate()  # or the pool could hand on the transaction, still open
+                raise
+
+    def used_elsewhere(self) -> bool:
+        """Whether another of our processes, on any host, is connected to this PostgreSQL database."""
+        with self.read() as connection:
+            return bool(connection.scalar(_OTHERS, {"name": engines.APPLICATION}))
 
     def request_scrub(self) -> None:
         self._scrub_request.touch()
@@ -62,14 +86,16 @@ class Database:
     def scrub(self) -> None:
         """If asked to, rewrite the files so that no trace of deleted rows is left.
 
-        A reader that still needs those rows makes this give up at once; the request then stays for the next call.
+        The request stays for a later call if a reader still needs those rows, or a large study is in use.
         """
-        if not self._scrub_request.exists():
-            return
-        with suppress(*Unavailable), self._sole_writer(), self.engine.connect() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-            if (_scrub_sqlite if self.is_sqlite else _scrub_postgresql)(connection):
-                self._scrub_request.unlink(missing_ok=True)
+        with suppress(*Unavailable):
+            requested_at = self._scrub_request.stat().st_mtime_ns  # without a request, this is the end
+            with self.read() as connection:
+                rewrite = scrubbing.may_rewrite(connection)
+            with self._sole_writer(), self.read() as connection:
+                scrub = scrubbing.scrub_sqlite if self.is_sqlite else scrubbing.scrub_postgresql
+                if scrub(connection, rewrite) and self._scrub_request.stat().st_mtime_ns == requested_at:
+                    self._scrub_request.unlink()
 
     @contextmanager
     def _sole_writer(self) -> Iterator[None]:
@@ -84,61 +110,3 @@ class Database:
             yield
         finally:
             os.close(descriptor)
-
-
-def _sqlite(file: Path) -> Engine:
-    if not file.exists():
-        file.touch(mode=0o600)
-    engine = create_engine(
-        URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": _PATIENCE_MS / 1000},
-        pool_size=16,
-        max_overflow=-1,
-        pool_use_lifo=True,  # the connection used last has the warm page cache
-        hide_parameters=True,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in _SQLITE_PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(url: str) -> Engine:
-    if not url.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
-        raise InputError("GSLIM_DATABASE_URL must look like postgresql://user:password@host/database.")
-    try:
-        address = make_url(url).set(drivername="postgresql+psycopg")
-        options = {"connect_timeout": 5}
-        return create_engine(
-            address, connect_args=options, pool_size=8, max_overflow=2, pool_pre_ping=True, hide_parameters=True
-        )
-    except ImportError as error:
-        raise InputError('PostgreSQL needs its driver: pip install "psycopg[binary]"') from error
-    except (exc.ArgumentError, ValueError) as error:
-        raise InputError("GSLIM_DATABASE_URL cannot be read. Percent-encode any @, : or / in the password.") from error
-
-
-def _scrub_sqlite(connection: Connection) -> bool:
-    def empty_the_journal() -> bool:
-        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-
-    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SCRUB_PATIENCE_MS}")
-    try:
-        if not empty_the_journal():
-            return False
-        connection.exec_driver_sql("VACUUM")  # secure_delete misses copies that were left when pages were split
-        return empty_the_journal()
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
-
-
-def _scrub_postgresql(connection: Connection) -> bool:
-    connection.exec_driver_sql(f"SET lock_timeout = {_SCRUB_PATIENCE_MS}")
-    try:
-        connection.exec_driver_sql("VACUUM (FULL, ANALYZE) participants, steps, log")
-        return True
-    finally:
-        connection.exec_driver_sql("RESET lock_timeout")

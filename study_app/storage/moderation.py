@@ -13,13 +13,14 @@ def set_exclusion(connection: Connection, code: str, reason: str | None) -> bool
     return bool(connection.execute(update(participants).where(*who).values(exclusion_reason=reason)).rowcount)
 
 
-def erase(connection: Connection, codes: Collection[str]) -> None:
-    """Leave nothing of these participants but their arm and how far they came."""
+def erase(connection: Connection, codes: Collection[str]) -> int:
+    """Leave nothing of these participants but their arm and how far they came. Return how many there are."""
     who = participants.c.code.in_(codes)
     emptied = {column.name: None for column in participants.c if column.nullable}
-    connection.execute(update(participants).where(who).values(withdrawn=True, **emptied))
+    erased = connection.execute(update(participants).where(who).values(withdrawn=True, **emptied)).rowcount
     connection.execute(delete(steps).where(steps.c.participant.in_(select(participants.c.id).where(who))))
     connection.execute(update(log).where(log.c.subject.in_(codes)).values(detail=""))  # a reason may quote an answer
+    return erased
 
 
 def withdrawn_codes(connection: Connection) -> set[str]:

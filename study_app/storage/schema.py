@@ -1,8 +1,10 @@
 """Bringing a database to this release's schema, and copying one."""
 
 import logging
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import mkdtemp
 
 from sqlalchemy import Connection, MetaData, column, delete, insert, inspect, select, table, text
 
@@ -10,6 +12,7 @@ from study_app.storage.database import Database
 from trainer.errors import InputError
 
 VERSIONS = Path(__file__).with_name("migrations") / "versions"
+BACKUPS = "backups"
 ROWS_AT_ONCE = 5000
 
 logger = logging.getLogger(__name__)
@@ -29,18 +32,28 @@ def revision_of(connection: Connection) -> str | None:
 def migrate(database: Database) -> None:
     """Apply the missing migrations: once, under the write lock, in one transaction, after a backup."""
     with database.read() as connection:
-        if _is_current(revision_of(connection)):
+        if is_current(revision_of(connection)):
             return
     with database.write() as connection:
         revision = revision_of(connection)
-        if _is_current(revision):  # another process was first
+        if is_current(revision):  # another process was first
             return
         if revision:
-            copy = database.file.parent / "backups" / f"before-migration-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"
-            copy.parent.mkdir(mode=0o700, exist_ok=True)
+            copy = new_safe_place(database.file.parent, "before-migration") / database.file.name
             save_as_sqlite(database, copy)
             logger.info("Updating the database. Its earlier state is kept in %s", copy)
-        _upgrade(connection, "head")
+        upgrade(connection)
+
+
+def new_safe_place(folder: Path, purpose: str) -> Path:
+    """Make a private folder in the study's, for what is about to be changed."""
+    (folder / BACKUPS).mkdir(mode=0o700, exist_ok=True)
+    return Path(mkdtemp(prefix=f"{purpose}-{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=folder / BACKUPS))
+
+
+def is_intact(connection: Connection) -> bool:
+    """Check every page of an SQLite file."""
+    return bool(connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok")
 
 
 def save_as_sqlite(database: Database, file: Path) -> None:
@@ -50,12 +63,9 @@ def save_as_sqlite(database: Database, file: Path) -> None:
         with database.read() as connection:
             connection.execute(text("VACUUM INTO :file"), {"file": str(file)})
         return
-    copy = Database(file)
-    with database.read() as source, copy.write() as target:
-        source.execution_options(isolation_level="REPEATABLE READ")
-        _upgrade(target, revision_of(source) or "base")
+    with closing(Database(file)) as copy, database.snapshot() as source, copy.write() as target:
+        upgrade(target, revision_of(source) or "base")
         replace_rows(source, target)
-    copy.close()
 
 
 def replace_rows(source: Connection, target: Connection) -> None:
@@ -73,7 +83,8 @@ def _shared_tables(source: Connection, target: Connection) -> list[str]:
     return sorted(set(inspect(source).get_table_names()) & set(inspect(target).get_table_names()))
 
 
-def _is_current(revision: str | None) -> bool:
+def is_current(revision: str | None) -> bool:
+    """Whether no migration is missing. A newer release's database is refused."""
     known = known_revisions()
     if revision and revision not in known:
         raise InputError(
@@ -83,7 +94,7 @@ def _is_current(revision: str | None) -> bool:
     return revision == known[-1]
 
 
-def _upgrade(connection: Connection, revision: str) -> None:
+def upgrade(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 

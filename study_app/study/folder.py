@@ -17,7 +17,7 @@ from study_app.settings import Settings, read_settings
 from study_app.settings.document import commented_toml
 from study_app.settings.model import digest
 from study_app.storage import control, schema
-from study_app.storage.database import Database
+from study_app.storage.database import Database, cause
 from trainer.bundle import Bundle, load_bundle
 from trainer.errors import InputError
 
@@ -73,42 +73,49 @@ class Study:
 
     @cached_property
     def database(self) -> Database:
-        database = connect(self.folder)
+        database = Database(self.folder / DATABASE, database_url(self.folder))
         if not database.is_sqlite and (self.folder / DATABASE).exists():
             _refuse_to_leave_answers_behind(self.folder / DATABASE)
         try:
             schema.migrate(database)
             with database.read() as connection:
-                created = control.exists_yet(connection)
+                created = control.identity(connection)
             if not created:
                 with database.write() as connection:
                     control.create(connection, self.key("identity"))
             self.check_ownership(database)
         except DBAPIError as error:
-            raise InputError(f"The database cannot be opened: {error.orig}") from error
+            raise InputError(f"The database cannot be opened: {cause(error)}") from error
+        finally:
+            database.close()  # a refused one must not stay open
         if not database.is_sqlite:
             (self.folder / USES_POSTGRESQL).touch()
         database.scrub()
         return database
 
+    def close(self) -> None:
+        """Drop the database's connections, if it was opened."""
+        if "database" in vars(self):
+            self.database.close()
+
     def check_ownership(self, database: Database) -> None:
         with database.read() as connection:
-            if control.read(connection).identity != self.key("identity"):
+            if control.identity(connection) != self.key("identity"):
                 raise InputError(
                     f"The database belongs to another study than {self.folder}. Give each study a database of its "
                     f"own; a second host needs a copy of the whole folder, with the file `{SECRET}`."
                 )
 
 
-def connect(folder: Path) -> Database:
-    """The folder's database as it is, without migrations."""
+def database_url(folder: Path) -> str | None:
+    """Where the study's PostgreSQL database is, or None if it uses SQLite."""
     url = os.environ.get("GSLIM_DATABASE_URL")
     if not url and (folder / USES_POSTGRESQL).exists():
         raise InputError(
             "This study keeps its answers in PostgreSQL, but GSLIM_DATABASE_URL is not set. Set it or, to go on "
             f"without those answers, delete {folder / USES_POSTGRESQL}."
         )
-    return Database(folder / DATABASE, url)
+    return url
 
 
 def _refuse_to_leave_answers_behind(file: Path) -> None:

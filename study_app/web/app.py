@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from flask import Flask
-from flask_babel import Babel, force_locale
+from flask_babel import Babel, force_locale, get_translations
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study_app.study import Study
@@ -53,6 +53,8 @@ def _translate(app: Flask, study: Study) -> None:
     if language != "en" and not compiled.exists():
         raise InputError(f'study.language is "{language}", but {compiled} is missing. See docs/running-a-study.md.')
     Babel(app, default_locale=language, default_translation_directories=str(folder))
+    with app.app_context():  # a study has one language, so templates need not look it up for every string
+        app.jinja_env.install_gettext_translations(get_translations(), newstyle=True)  # type: ignore[attr-defined]
 
 
 def _static_version() -> str:

@@ -1,12 +1,13 @@
 """Pages for what goes wrong, and a log that names no token."""
 
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, Flask, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from study_app.storage.database import Unavailable
+from study_app.storage.database import Unavailable, cause
 from study_app.study.admission import StaleServer
 
 blueprint = Blueprint("errors", __name__)
@@ -26,7 +27,8 @@ def refused(error: HTTPException) -> ResponseReturnValue:
 
 def try_again(error: Exception) -> ResponseReturnValue:
     """Nothing was acknowledged. A participant's form is offered again with their answer in it."""
-    current_app.logger.error("%s %s failed: %s", request.method, request.url_rule, getattr(error, "orig", error))
+    with suppress(OSError):  # the log may be on the disk that is full
+        current_app.logger.error("%s %s failed: %s", request.method, request.url_rule, cause(error))
     fields = request.form if request.method == "POST" and request.blueprint in ("entry", "participant") else None
     return render_template("try_again.html", fields=fields), 503, {"Retry-After": "5"}
 

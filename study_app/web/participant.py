@@ -2,14 +2,18 @@
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import ImmutableDict
 
 from study_app.protocol.answers import InvalidAnswer, survey_question
 from study_app.settings.survey import MAX_TEXT_LENGTH
 from study_app.study.answering import Place, locate, submit
 from study_app.study.erasure import erase
+from study_app.web.page_cache import render_shared
 from study_app.web.site import current_study
 
 blueprint = Blueprint("participant", __name__, url_prefix="/s/<token>")
+
+NOTHING_GIVEN = ImmutableDict[str, str]()
 
 
 @blueprint.get("")
@@ -60,12 +64,7 @@ def _page(token: str, place: Place, problem: str | None = None) -> str:
     elif step.kind in ("before", "after"):
         shown |= {"question": survey_question(step, study.settings), "max_length": MAX_TEXT_LENGTH}
         template = "survey"
-    return render_template(
-        f"participant/{template}.html",
-        token=token,
-        kind=visit.kind,
-        steps=len(study.path.outline),
-        problem=problem,
-        given=request.form if problem else {},
-        **shown,
-    )
+    shown |= {"kind": visit.kind, "steps": len(study.path.outline), "problem": problem}
+    if problem:
+        return render_template(f"participant/{template}.html", token=token, given=request.form, **shown)
+    return render_shared(f"participant/{template}.html", token, given=NOTHING_GIVEN, **shown)

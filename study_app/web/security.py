@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from flask import Flask, Response, request
-from flask.sessions import SecureCookieSessionInterface
+from flask import Flask, Request, Response, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 
 from study_app.study import Study
 
@@ -21,6 +21,9 @@ HEADERS = {
 
 class AdminCookie(SecureCookieSessionInterface):
     """Sent to the admin pages alone, and over HTTPS alone if that is how they were reached."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return super().open_session(app, request) if request.path.startswith("/admin") else None
 
     def get_cookie_path(self, app: Flask) -> str:
         return f"{request.script_root}/admin"
