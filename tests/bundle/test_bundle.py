@@ -180,7 +180,7 @@ def test_mistakes_are_refused_before_anything_is_written(tmp_path, mistake, mess
     assert not (tmp_path / "bundle").exists()
 
 
-@pytest.mark.parametrize("names", [["gain"], ["filler"], ["../up"], ["a:B"], ["one", "One"], []])
+@pytest.mark.parametrize("names", [["gain"], ["filler"], ["../up"], ["a:B"], ["One"], []])
 def test_unusable_arm_names_are_refused(names):
     with pytest.raises(ValidationError):
         Plan(arms={name: {"method": "gslim"} for name in names})

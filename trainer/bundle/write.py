@@ -17,11 +17,6 @@ from trainer.errors import InputError
 STAGE = ".building"
 
 
-def poster_names(listing: Listing) -> set[str]:
-    names = [item.poster for item in listing.items] + [credit.logo for credit in listing.credits]
-    return {name for name in names if name}
-
-
 def write_bundle(
     folder: Path, manifest: Manifest, listing: Listing, posters: Path, arrays: Mapping[str, Arrays]
 ) -> None:
@@ -57,14 +52,15 @@ def write_bundle(
 
 def _stage(stage: Path, listing: Listing, posters: Path, arrays: Mapping[str, Arrays]) -> None:
     (stage / "posters").mkdir(parents=True)
-    for name in poster_names(listing):
+    images = {item.poster for item in listing.items} | {credit.logo for credit in listing.credits}
+    for name in filter(None, images):
         shutil.copyfile(posters / name, stage / "posters" / name)
     (stage / CATALOGUE).write_text(listing.model_dump_json(), encoding="utf-8")
     for group, named in arrays.items():
-        save_arrays(stage / group, named)
+        _save(stage / group, named)
 
 
-def save_arrays(folder: Path, arrays: Arrays) -> None:
+def _save(folder: Path, arrays: Arrays) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, array in arrays.items():
         if not name.isidentifier() or np.asarray(array).dtype.hasobject:

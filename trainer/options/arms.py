@@ -1,10 +1,13 @@
 """What to train."""
 
 import re
+from typing import TypeVar
 
 from pydantic import Field, field_validator
 
 from trainer.options import Options
+
+T = TypeVar("T")
 
 RESERVED_NAMES = ("gain", "filler")  # the other sources of a recommendation in a study's tables
 
@@ -22,21 +25,19 @@ class ArmOptions(Options):
     """From 0 to 1: how much hit rate to trade for items that the participant is unlikely to know."""
 
 
-def check_arm_names(arms: dict[str, ArmOptions]) -> dict[str, ArmOptions]:
+def check_arm_names(arms: dict[str, T]) -> dict[str, T]:
     """Validate the names of a study's arms, which become folder names and values in the export."""
     for name in arms:
-        if name.lower() in RESERVED_NAMES:
+        if name in RESERVED_NAMES:
             raise ValueError(
                 f'"{name}" is reserved for the items that every participant sees. Choose another name for the arm; '
                 'method = "gain" makes an arm that ignores the answers'
             )
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
             raise ValueError(
-                f'"{name}" cannot name an arm. Use up to 40 letters, digits, "-" and "_", starting with a letter; '
-                'a "module:Class" goes in the arm\'s method'
+                f'"{name}" cannot name an arm. Use up to 40 small letters, digits, "-" and "_", starting with a '
+                'letter; a "module:Class" goes in the arm\'s method'
             )
-    if len({name.lower() for name in arms}) < len(arms):
-        raise ValueError("two arms' names differ only in case. Rename one of them")
     return arms
 
 
