@@ -14,7 +14,8 @@ after a change. A relative path starts at the study folder.
 | --- | --- | --- |
 | `[ratings]`, `[details]`, `[catalogue]` | yes | refused |
 | `questions`, `recommendations`, `seed`; the arms and their `method`, `parameters`, `novelty` | yes | refused |
-| The rest of `[protocol]`; `weight`, `instructions`, `item`, `items`, `language`; your questions | no | refused |
+| `[analysis]`, the rest of `[protocol]`, your questions | no | refused |
+| `weight`, `instructions`, `item`, `items`, `language` | no | refused |
 | Everything else | no | allowed, and named in the log |
 
 The consent text may be amended during a study: each participant's record names the version that they agreed to.

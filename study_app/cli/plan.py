@@ -20,6 +20,7 @@ from study_app.cli.analyze import load
 from study_app.cli.terminal import json_option, print_json, print_table
 from study_app.storage import control
 from study_app.study import Study
+from study_app.study.locking import changed_since_training
 from trainer.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -162,7 +163,7 @@ def _write_draft(file: Path, study: Study | None, sample_size: str, pair: tuple[
             "bundle_hash": study.bundle.hash,
         }
     )
-    if study.bundle.manifest.plan != study.settings.plan or study.bundle.manifest.inputs != study.settings.data_digests:
+    if changed_since_training(study.settings, study.bundle.manifest):
         raise InputError("study.toml changed after the bundle was built. Run `gslim prepare` before you register.")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(preregistration(manifest, sample_size, pair, begun=begun), encoding="utf-8")

@@ -18,12 +18,13 @@ from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOption
 
 DATA_SECTIONS = ("ratings", "details", "catalogue")
 
-# What people see or get, and so what cannot change once a real participant exists.
+# What people see or get, and what was declared: none of it can change once a real participant exists.
 _LOCKED: dict[str, Any] = {
     "study": {"item", "items", "language"},
     "protocol": True,
     "arms": {"__all__": {"method", "parameters", "novelty", "weight"}},
     "texts": {"instructions"},
+    "analysis": True,  # the live interval holds only for a contrast that was fixed in advance
     "before": True,
     "after": True,
 }

@@ -62,7 +62,7 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
                 "People have taken part, and this is not the bundle that they saw. Put that bundle back, from a "
                 f"backup or another host. {NEW_STUDY}"
             )
-        if stale := _changed_since_training(settings, manifest):
+        if stale := changed_since_training(settings, manifest):
             fix = f"People have taken part, so undo that. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
             raise InputError(f"{', '.join(stale)} changed after the bundle was built. {fix}")
 
@@ -75,7 +75,7 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
         control.keep_consent_text(connection, consent_version, consent_text)
 
 
-def _changed_since_training(settings: Settings, manifest: Manifest) -> list[str]:
+def changed_since_training(settings: Settings, manifest: Manifest) -> list[str]:
     # A setting that is newer than the bundle is missing from its inputs, and counts as unchanged.
     data = [key for key, now in settings.data_digests.items() if manifest.inputs.get(key, now) != now]
     return data + differences(dict(manifest.plan), dict(settings.plan))
@@ -84,4 +84,7 @@ def _changed_since_training(settings: Settings, manifest: Manifest) -> list[str]
 def settings_of_record(study: Study, state: control.Control) -> Settings:
     """The settings that describe the stored answers, even if study.toml was since edited into another protocol."""
     served = served_settings(state)
-    return served if served and served.locked != study.settings.locked else study.settings
+    if not served or not (changed := differences(served.locked, study.settings.locked)):
+        return study.settings
+    logger.warning("The study ran with other values of %s than study.toml now has. Using those.", ", ".join(changed))
+    return served

@@ -23,6 +23,7 @@ from trainer.errors import InputError
         ({"arms": ARMS | {"gslim": ARMS["gslim"] | {"weight": 3}}}, "arms.gslim.weight was 1"),
         ({"texts": {"instructions": "Hurry."}}, "texts.instructions was not set"),
         ({"after": [{"id": "note", "kind": "text", "text": "Notes?"}]}, r"after was \[\]"),
+        ({"analysis": {"outcome": "unknown"}}, 'analysis.outcome was "positive"'),
         ({"catalogue": {"min_year": 2000}}, "catalogue.min_year changed"),
     ],
 )
@@ -35,8 +36,10 @@ def test_a_real_participant_locks_the_conditions(app, launch, change, message):
 
 def test_other_settings_may_change_and_the_log_says_so(database, app, launch):
     Person(app).consent()
-    app = launch(arms={name: arm | {"target": 9} for name, arm in ARMS.items()}, analysis={"outcome": "unknown"})
-    assert "arms.gslim.target, arms.bandit.target, analysis.outcome" in Staff(app).log_in().get("/admin/log").text
+    app = launch(arms={name: arm | {"target": 9} for name, arm in ARMS.items()}, quality={"max_failed_checks": 1})
+    assert (
+        "arms.gslim.target, arms.bandit.target, quality.max_failed_checks" in Staff(app).log_in().get("/admin/log").text
+    )
 
 
 def test_rehearsals_lock_nothing_and_go_with_their_protocol(database, app, launch):
