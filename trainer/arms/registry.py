@@ -18,6 +18,8 @@ BUILT_IN = {
     "pop": "trainer.arms.slim:Pop",
     "var": "trainer.arms.slim:Var",
     "greedy": "trainer.arms.slim:Greedy",
+    "gslim-plus": "trainer.arms.plus:Plus",
+    "gslim-dynamic": "trainer.arms.dynamic:Dynamic",
 }
 
 

@@ -1,0 +1,120 @@
+"""A panel of training users, each with a smooth estimate of which items they know and how they would rate them.
+
+One user's ratings are a single noisy draw from their taste. Averages over the smooth estimates need far fewer users.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from trainer.progress import track
+
+Table = NDArray[np.float32]
+
+KNOWING_RANK, RATING_RANK, GAIN_RANK = 48, 12, 200
+USERS_PER_RANK = 20  # a small panel gets fewer factors
+ROUNDS = 15
+PRIOR = 3  # the ridge penalty on an item's logistic coefficients
+LEAST_NOISE = 0.5  # stars
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """The tables are users × modelled items."""
+
+    columns: NDArray[np.int64]  # the modelled items
+    ratings: Table  # as given, 0 where there is none
+    chance: Table  # that the user knows the item
+    stars: Table  # their expected rating if they do
+    noise: float  # the standard deviation of a rating around that
+    gains: Table  # 2^r − 1: half as given, half as expected
+    users: Table  # `users @ items.T` approximates the gains, over the whole catalogue
+    items: Table
+
+
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+def fit_panel(matrix: csr_array, columns: NDArray[np.int64]) -> Panel:
+    """Model the given columns of a users × items matrix of stars. One thread keeps the result repeatable."""
+    ratings = matrix[:, columns].toarray()
+    known = (ratings > 0).astype(np.float32)
+    most = 1 + len(ratings) // USERS_PER_RANK
+    chance = _chance(known, min(KNOWING_RANK, most))
+    stars = _stars(ratings, known, min(RATING_RANK, most))
+    noise = max(LEAST_NOISE, float(np.sqrt((known * (ratings - stars) ** 2).sum() / max(known.sum(), 1))))
+
+    given, expected = np.exp2(ratings) - 1, chance * (np.exp2(stars) - 1)
+    gains = (given + expected * (given.sum(axis=0) / expected.sum(axis=0).clip(1e-9))) / 2
+    users = leading(gains.T, GAIN_RANK)
+    items = matrix.multiply(np.float32(np.log(2))).expm1().T @ users
+    items[columns] = gains.T @ users
+    return Panel(columns, ratings, chance, stars, noise, gains, users, items)
+
+
+def leading(table: Table, rank: int) -> Table:
+    """Return about the leading right singular vectors, columns × rank, by randomised subspace iteration."""
+    basis = np.random.default_rng(0).standard_normal((table.shape[1], min(rank + 10, *table.shape)), np.float32)
+    for _ in range(3):
+        basis = np.linalg.qr(table.T @ (table @ basis))[0]
+    image = table @ basis
+    vectors: Table = basis @ np.linalg.eigh(image.T @ image)[1][:, ::-1][:, :rank]
+    return vectors
+
+
+def _chance(known: Table, rank: int) -> Table:
+    """One logistic regression per item, on the users' number of ratings and principal components.
+
+    Both are computed without the item itself. Otherwise it would predict itself, and seem to tell more about a user
+    than it does.
+    """
+    counts = known.sum(axis=1, keepdims=True) + 1
+    scaled = known / np.sqrt(counts)
+    loadings = leading(scaled - scaled.mean(axis=0), rank)
+    loadings /= (scaled @ loadings).std(axis=0) + 1e-3
+    sums, centre = known @ loadings, scaled.mean(axis=0) @ loadings
+    scale = 1 / np.sqrt(counts - known)
+    activity = (np.log(counts - known) - np.log(counts).mean()) / (np.log(counts).std() + 0.1)
+    # Near enough to every item's own design to serve all as a preconditioner.
+    design = np.hstack([np.ones_like(counts), activity.mean(axis=1, keepdims=True), scaled @ loadings - centre])
+    whiten = np.linalg.inv(design.T @ design / len(design) + np.eye(design.shape[1], dtype=np.float32) / 100)
+
+    share = (known.sum(axis=0) + 0.5) / (len(known) + 1)
+    weights = np.zeros((design.shape[1], known.shape[1]), np.float32)
+    weights[0] = np.log(share / (1 - share))
+
+    def predict() -> Table:
+        logits = sums @ weights[2:] - known * (loadings.T * weights[2:]).sum(axis=0)
+        logits *= scale
+        logits += activity * weights[1] + (weights[0] - centre @ weights[2:])
+        chance: Table = 1 / (1 + np.exp(-logits.clip(-12, 12, out=logits)))
+        return chance
+
+    rate, step = 0.5 / (share * (1 - share) * len(known) + PRIOR), np.zeros_like(weights)
+    for _ in track(range(ROUNDS), "Modelling who knows what"):
+        errors = known - predict()
+        total, by_activity = errors.sum(axis=0), np.einsum("ui,ui->i", activity, errors)
+        errors *= scale
+        by_components = sums.T @ errors - loadings.T * np.einsum("ui,ui->i", known, errors) - np.outer(centre, total)
+        gradient = np.vstack([total, by_activity, by_components])
+        gradient[1:] -= PRIOR * weights[1:]
+        rate[(gradient * step).sum(axis=0) < 0] /= 2  # these items overshot
+        step = step / 2 + (rate * (whiten @ gradient)).clip(-0.3, 0.3)
+        weights += step
+    return predict()
+
+
+def _stars(ratings: Table, known: Table, rank: int) -> Table:
+    """Item means, plus a shrunken user bias and a few factors of what remains."""
+    overall = ratings.sum() / max(known.sum(), 1)
+    means = (ratings.sum(axis=0) + 5 * overall) / (known.sum(axis=0) + 5)
+    deviations = known * (ratings - means)
+    counts = known.sum(axis=1, keepdims=True) + 5
+    bias = deviations.sum(axis=1, keepdims=True) / counts
+    rest = deviations - known * bias
+    loadings = leading(rest / np.sqrt(counts), rank)
+    users = np.hstack([bias, rest @ loadings / (known @ loadings**2 + 0.15)])
+    items = deviations.T @ users / (known.T @ users**2 + 30 * (users**2).mean(axis=0) + 1e-6)
+    stars: Table = (means + users @ items.T).clip(0, ratings.max())
+    return stars
