@@ -6,6 +6,7 @@ from tests.models import direct
 from tests.models.direct import dense, random_ratings
 from trainer.models.gram import Gram
 from trainer.models.slim import greedy_order, slim, slim_loss
+from trainer.models.slim_kernels import MOST_GATHERED, fit_column
 
 
 def assert_optimal(gram, l1, lf, neighbours=None):
@@ -34,6 +35,16 @@ def test_slim_reaches_it_with_more_items_than_users_and_with_identical_items(sta
 @pytest.mark.parametrize("memory", [1000, 10**6])
 def test_fsslim_reaches_the_optimum_among_the_nearest_items(l1, neighbours, memory):
     assert_optimal(Gram(random_ratings(2, 70, 40), memory=memory), l1, 2, neighbours)
+
+
+def test_a_column_with_very_many_rare_members_reaches_the_optimum():
+    gram = Gram(random_ratings(4, 30, 2500, density=0.6), memory=400)
+    block, x = gram.above(0), dense(gram.matrix)
+    inverse, target = np.float32(1 / (block.diagonal + 3000)), block.rows(np.array([0]))[0]
+    weights, optimal = fit_column(0, target, 1.0, 3000.0, inverse, block.kept, block.border, block.rest)
+    assert optimal and weights[0] == 0 and np.count_nonzero(weights) > MOST_GATHERED + block.border
+    slack = x[:, block.items].T @ (x[:, block.items[0]] - x[:, block.items] @ weights) - 3000 * weights - 0.5
+    assert np.abs(slack[weights > 0]).max() < 0.02 and slack[1:].max() < 0.02  # beside products of about 100
 
 
 def test_without_penalties_an_item_that_is_the_sum_of_two_is_explained_fully():

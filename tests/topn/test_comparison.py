@@ -67,6 +67,14 @@ def test_tuning_picks_the_best_trial_and_never_sees_the_hidden_ratings(x):
     assert run.test.parameters == max(run.tuning, key=lambda trial: trial.hr).parameters
 
 
+def test_differences_are_paired_with_the_first_entrant(x):
+    comparison = compare(csr_array(x), Plan(["itemknn", "userknn"], n=[3]))
+    first, second = (run.ranks["all"] <= 3 for run in comparison.runs)
+    difference, gaps = comparison.difference("userknn", "binary", "all", "hr", 3), 1.0 * second - first
+    assert difference.value == pytest.approx(gaps.mean())
+    assert difference.high - difference.value == pytest.approx(1.973 * gaps.std(ddof=1) / 180**0.5, rel=1e-3)
+
+
 def test_the_command_writes_tables_and_figures(topn, tmp_path):
     options = "--models slim,puresvd --input both --grid --set slim.l1=0,16 --set slim.lf=1,8,64 --splits 2"
     run = topn(f"{options} --out {tmp_path / 'out'}")
@@ -74,8 +82,8 @@ def test_the_command_writes_tables_and_figures(topn, tmp_path):
     figures = ("hr-by-n", "arhr-by-n", "by-rating", "times", "grid-binary", "grid-ratings")
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         *(f"{name}.{ending}" for name in figures for ending in ("svg", "png")),
-        *(f"{name}.csv" for name in ("results", "fits", "tuning", "grid")),
-        *(f"{name}.tex" for name in ("summary", "by-n", "by-rating", "grid")),
+        *(f"{name}.csv" for name in ("results", "differences", "fits", "tuning", "grid")),
+        *(f"{name}.tex" for name in ("summary", "differences", "by-n", "by-rating", "grid")),
     }
     rows = list(csv.DictReader((tmp_path / "out" / "grid.csv").read_text().splitlines()))
     sizes = np.array([int(row["size"]) for row in rows]).reshape(4, 2, 3)  # runs × l1 × lf

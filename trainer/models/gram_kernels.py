@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 Array = NDArray[Any]
 Sparse = tuple[Array, Array, Array]
 Rest = tuple[Sparse, Sparse, Sparse]  # for what is not kept of G: X by item, by user, and by user past the border only
+Index = int | np.int64
 Function = TypeVar("Function")
 
 
@@ -41,21 +42,30 @@ def add_lower_triangle(out: Array, first: int, last: int, by_item: Sparse, by_us
 
 
 @kernel
-def add_row(out: Array, item: int | np.int64, factor: float, by_item: Sparse, by_user: Sparse) -> None:
-    """Add a multiple of G's row `item` to `out`, in the columns that `by_user` holds."""
-    item_starts, users, item_ratings = by_item
-    user_starts, items, user_ratings = by_user
-    for entry in range(item_starts[item], item_starts[item + 1]):
-        rating, user = factor * item_ratings[entry], users[entry]
-        for other in range(user_starts[user], user_starts[user + 1]):
-            out[items[other]] += rating * user_ratings[other]
+def add_line(out: Array, matrix: Sparse, line: Index, factor: float) -> None:
+    """Add a multiple of one row of a sparse matrix to `out`."""
+    starts, places, values = matrix
+    if factor != 0:
+        for entry in range(starts[line], starts[line + 1]):
+            out[places[entry]] += factor * values[entry]
+
+
+@kernel
+def add_row(out: Array, row: Index, left: Sparse, right: Sparse) -> None:
+    """Add one row of left @ right to `out`. With X by item and X by user, that is a row of G."""
+    starts, middles, factors = left
+    right_starts, places, values = right
+    for entry in range(starts[row], starts[row + 1]):
+        factor, middle = factors[entry], middles[entry]
+        for other in range(right_starts[middle], right_starts[middle + 1]):
+            out[places[other]] += factor * values[other]
 
 
 @kernel
 def add_product(out: Array, first: int, left: Sparse, right: Sparse) -> None:
     """Add the rows of left @ right, from `first` on, to `out`."""
     for number in range(len(out)):
-        add_row(out[number], first + number, 1.0, left, right)
+        add_row(out[number], first + number, left, right)
 
 
 @kernel
@@ -63,7 +73,7 @@ def complete_rows(out: Array, wanted: Array, border: int, rest: Rest) -> None:
     """Add row wanted[n] of G to out[n], but for the entries in G[:border, :border]."""
     by_item, by_user, past_border = rest
     for number, item in enumerate(wanted):
-        add_row(out[number], item, 1.0, by_item, past_border if item < border else by_user)
+        add_row(out[number], item, by_item, past_border if item < border else by_user)
 
 
 @kernel
@@ -80,7 +90,7 @@ def among(members: Array, kept: Array, border: int, rest: Rest | None) -> Array:
     if rest is not None:
         for a in range(inside, size):
             source = np.zeros(len(rest[0][0]) - 1, kept.dtype)
-            add_row(source, np.int64(members[a]), 1.0, rest[0], rest[1])
+            add_row(source, np.int64(members[a]), rest[0], rest[1])
             for b in range(size):
                 out[a, b] = out[b, a] = source[members[b]]
     return out
@@ -96,20 +106,14 @@ def subtract_rows(out: Array, members: Array, factors: Array, kept: Array, borde
                 out[b] -= factor * kept[a, b]
     if rest is not None:
         by_item, by_user, _ = rest
-        starts, users, ratings = by_item
-        # The kept items have many raters each, so their rows are summed per user first, and then multiplied once.
-        per_user = np.zeros(len(by_user[0]) - 1)
+        # The members' ratings are summed per user first, so that each user's other ratings are gone through once.
+        inside, outside = np.zeros(len(by_user[0]) - 1, out.dtype), np.zeros(len(by_user[0]) - 1, out.dtype)
         for a in members:
-            factor = factors[a]
-            if factor == 0:
-                continue
-            if a >= border:
-                add_row(out, np.int64(a), -np.float64(factor), by_item, by_user)
-                continue
-            for entry in range(starts[a], starts[a + 1]):
-                per_user[users[entry]] += factor * ratings[entry]
+            add_line(inside if a < border else outside, by_item, np.int64(a), np.float64(factors[a]))
+        starts, users, ratings = by_item
         for b in range(border, len(out)):
-            total = 0.0
             for entry in range(starts[b], starts[b + 1]):
-                total += ratings[entry] * per_user[users[entry]]
-            out[b] -= total
+                out[b] -= ratings[entry] * inside[users[entry]]
+        for user in range(len(outside)):
+            if outside[user] != 0:
+                add_line(out, by_user, user, -np.float64(outside[user]))

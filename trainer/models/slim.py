@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array, eye_array
 
-from trainer.models.gram import Block, Floats, Gram
+from trainer.models.gram import Floats, Gram
+from trainer.models.gram_kernels import add_row, parts
 from trainer.models.jobs import for_each
 from trainer.models.neighbours import nearest_by_cosine
 from trainer.models.slim_kernels import fit_column
@@ -27,7 +28,7 @@ def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> 
     def column(item: int) -> tuple[NDArray[Any], NDArray[Any], bool]:
         rank, items = gram.ranks[item], block.items
         if rank >= len(items):
-            return items[:0], inverse[:0], True
+            return np.empty(0, np.int32), inverse[:0], True
         if near is None:
             target = block.rows(np.array([rank]))[0]
             weights, optimal = fit_column(rank, target, l1, lf, inverse, block.kept, block.border, block.rest)
@@ -48,21 +49,16 @@ def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> 
 
 
 def slim_loss(gram: Gram, weights: csr_array, *, l1: float, lf: float) -> float:
-    """‖X − XW‖² + λF‖W‖² + λ1‖W‖₁, for any W with a zero diagonal."""
-    columns = weights.T.tocsr().astype(np.float64)
-    columns.eliminate_zeros()
-    block = _covering(gram, columns)
+    """‖X − XW‖² + λF‖W‖² + λ1‖W‖₁, from the ratings themselves."""
+    users, items = gram.matrix.shape
+    by_item, mixtures = parts(gram.matrix.T.tocsr()), parts(csr_array((eye_array(items) - weights).T))
 
     def squared_error(item: int) -> float:
-        span = _span(columns, item)
-        if span.start == span.stop:
-            return float(gram.diagonal[item])
-        ranks, factors = gram.ranks[np.append(columns.indices[span], item)], np.append(columns.data[span], -1)
-        order = np.argsort(ranks)
-        return float(factors[order] @ block.among(ranks[order]) @ factors[order])
+        add_row(errors := np.zeros(users), item, mixtures, by_item)
+        return float(errors @ errors)
 
-    errors = for_each(squared_error, columns.shape[0], "Computing the loss")
-    return float(sum(errors) + lf * columns.data @ columns.data + l1 * np.abs(columns.data).sum())
+    values = weights.data.astype(np.float64)
+    return float(sum(for_each(squared_error, items, "Computing the loss")) + lf * values @ values + l1 * values.sum())
 
 
 def greedy_order(
@@ -74,7 +70,7 @@ def greedy_order(
     """
     weights = weights.astype(np.float64)
     weights.eliminate_zeros()
-    block = _covering(gram, weights)
+    block = gram.covering(np.concatenate([weights.indices, np.flatnonzero(np.diff(weights.indptr))]))
 
     def first_drop(item: int) -> float:
         span = _span(weights, item)
@@ -93,10 +89,6 @@ def greedy_order(
         if (row := weights[[best]].toarray()[0]).any():
             drops[block.items] -= 2 * block.rows(gram.ranks[[best]])[0] * (weights @ row)[block.items]
     return order
-
-
-def _covering(gram: Gram, weights: csr_array) -> Block:
-    return gram.covering(np.concatenate([weights.indices, np.flatnonzero(np.diff(weights.indptr))]))
 
 
 def _span(matrix: csr_array, row: int) -> slice:

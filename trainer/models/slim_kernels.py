@@ -6,12 +6,14 @@ and not positive elsewhere. Its gain, slack² / (G_jj + λF), is what the best s
 
 import numpy as np
 
-from trainer.models.gram_kernels import Array, Rest, among, kernel, subtract_rows
+from trainer.models.gram_kernels import Array, Rest, add_line, among, kernel, subtract_rows
 
 TOLERANCE = 1e-12  # the gain left per weight, as a share of G_ii; float32 resolves little more
 FEWEST_NEWCOMERS = 64
 MOST_ROUNDS = 200
 MOST_SWEEPS = 1000
+RARE_SWEEPS = 8
+MOST_GATHERED = 800  # members past the border; with more, their part of G costs more than their few ratings
 
 
 @kernel
@@ -45,8 +47,11 @@ def fit_column(
                 count += 1
         # While the set still changes much, a rough solution serves as well as an exact one.
         goal = enough / 4 if count < 1.2 * held else max(enough / 4, total * 1e-4)
-        local = among(members[:count], kept, border, rest)
-        held = _descend(local, members[:count], weights, slack, inverse, lf, goal, attempt)
+        if rest is not None and count > MOST_GATHERED and members[count - MOST_GATHERED] >= border:
+            held = _descend_on_ratings(item, members[:count], weights, inverse, l1, lf, goal, border, rest, attempt)
+        else:
+            local = among(members[:count], kept, border, rest)
+            held = _descend(local, members[:count], weights, slack, inverse, lf, goal, attempt)
     return weights, False
 
 
@@ -83,11 +88,9 @@ def _descend(
         local[a, a] += lf
     for _ in range(MOST_SWEEPS):
         gained, held = 0.0, 0
-        for turn in range(size):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's generator
-            drawn = turn + ((np.int64(state >> np.uint64(33)) * (size - turn)) >> 31)
-            a = order[drawn]
-            order[drawn], order[turn], j = order[turn], a, members[a]
+        state = _shuffle(order, state)
+        for a in order:
+            j = members[a]
             step = max(own_slack[a] * inverse[j], -weights[j])
             if step != 0:
                 weights[j] += step
@@ -98,3 +101,52 @@ def _descend(
         if gained <= goal:
             break
     return held
+
+
+@kernel
+def _descend_on_ratings(
+    item: int,
+    members: Array,
+    weights: Array,
+    inverse: Array,
+    l1: float,
+    lf: float,
+    goal: float,
+    border: int,
+    rest: Rest,
+    seed: int,
+) -> int:
+    """The same descent on each user's error, x_i − Xw. A popular film can have ten thousand rare ones as members.
+
+    Those are cheap to update and slow to settle, so they get several sweeps for each one over all members.
+    """
+    by_item, errors = rest[0], np.zeros(len(rest[1][0]) - 1, weights.dtype)
+    starts, users, ratings = by_item
+    add_line(errors, by_item, item, 1.0)
+    everyone, rare, state = members.copy(), members[np.sum(members < border) :].copy(), np.uint64(seed)
+    for j in members:
+        add_line(errors, by_item, np.int64(j), -np.float64(weights[j]))
+    for sweep in range(MOST_SWEEPS):
+        gained, order = 0.0, rare if sweep % RARE_SWEEPS else everyone
+        state = _shuffle(order, state)
+        for j in order:
+            slack = -l1 / 2 - lf * weights[j]
+            for entry in range(starts[j], starts[j + 1]):
+                slack += ratings[entry] * errors[users[entry]]
+            step = max(slack * inverse[j], -weights[j])
+            weights[j] += step
+            gained += step * step / inverse[j]
+            add_line(errors, by_item, np.int64(j), -step)
+        if gained <= goal and not sweep % RARE_SWEEPS:
+            break
+    return int(np.sum(weights > 0))
+
+
+@kernel
+def _shuffle(order: Array, state: np.uint64) -> np.uint64:
+    """Shuffle in place with Knuth's generator, and return its next state. NumPy's takes longer than a sweep."""
+    for turn in range(len(order)):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        drawn = turn + ((np.int64(state >> np.uint64(33)) * (len(order) - turn)) >> 31)
+        order[drawn], order[turn] = order[turn], order[drawn]
+    return state

@@ -56,9 +56,16 @@ class Comparison:
 
     def mean(self, model: str, kind: Input, pool: Pool, metric: str, n: int, stars: float | None = None) -> Estimate:
         """HR or ARHR over all splits. With `stars`, over the users whose hidden rating that is: HR is then rHR."""
-        values = per_user(np.concatenate([run.ranks[pool] for run in self.runs_of(model, kind)]), metric, n)
         counted = slice(None) if stars is None else self.stars == stars
-        return estimate(values[counted], self.users[counted])
+        return estimate(self._values(model, kind, pool, metric, n)[counted], self.users[counted])
+
+    def difference(self, model: str, kind: Input, pool: Pool, metric: str, n: int) -> Estimate:
+        """This entrant's HR or ARHR minus the first one's, paired by user."""
+        own, first = (self._values(*entrant, pool, metric, n) for entrant in ((model, kind), self.entrants[0]))
+        return estimate(own - first, self.users)
+
+    def _values(self, model: str, kind: Input, pool: Pool, metric: str, n: int) -> FloatArray:
+        return per_user(np.concatenate([run.ranks[pool] for run in self.runs_of(model, kind)]), metric, n)
 
 
 def compare(matrix: csr_array, plan: Plan) -> Comparison:

@@ -134,8 +134,8 @@ MODELS = {
     "bprknn": Model(
         _bprknn,
         {
-            "rate": Axis((0.0003, 0.001, 0.003, 0.01, 0.03), 0.003),
-            "penalty": Axis((0.0, 0.01, 0.1, 1.0), 0.1),
+            "rate": Axis((0.001, 0.003, 0.01, 0.03, 0.1), 0.01),
+            "penalty": Axis((0.0, 0.01, 0.1, 1.0), 0.01),
             "passes": Axis((40,), 40),
         },
         reads_ratings=False,

@@ -16,6 +16,9 @@ from trainer.topn.trials import Trial
 
 Record = dict[str, object]
 
+MEASURES = list(product(POOLS, ("hr", "arhr")))
+HEADINGS = [metric.upper() + (", long tail" if pool == "long_tail" else "") for pool, metric in MEASURES]
+
 
 def records(comparison: Comparison) -> dict[str, list[Record]]:
     """Return the records by the name of their CSV file and JSON key."""
@@ -25,8 +28,14 @@ def records(comparison: Comparison) -> dict[str, list[Record]]:
         mean = comparison.mean(model, kind, pool, metric.removeprefix("r"), n, stars)
         cell = {"model": model, "input": kind, "pool": pool, "metric": f"{metric}@{n}", "rating": stars}
         results.append(cell | asdict(mean))
+    differences: list[Record] = [
+        {"model": model, "input": kind, "pool": pool, "metric": f"{metric}@{n}"}
+        | asdict(comparison.difference(model, kind, pool, metric, n))
+        for (model, kind), (pool, metric), n in product(comparison.entrants[1:], MEASURES, plan.n)
+    ]
     return {
         "results": results,
+        "differences": differences,
         "fits": [_record(run, run.test) for run in comparison.runs],
         "tuning": [_record(run, trial) for run in comparison.runs for trial in run.tuning],
         "grid": [_record(run, trial) for run in comparison.runs for trial in run.grid],
@@ -37,6 +46,7 @@ def tables(comparison: Comparison) -> dict[str, list[Table]]:
     """Return the tables by the name of their LaTeX file."""
     groups = {
         "summary": [_summary(comparison)],
+        "differences": [_differences(comparison)] if len(comparison.entrants) > 1 else [],
         "by-n": [_by_n(comparison, pool) for pool in POOLS],
         "by-rating": [_by_rating(comparison)],
         "grid": [_grid(run) for run in comparison.runs if run.grid],
@@ -69,17 +79,24 @@ def _cell(mean: Estimate, interval: bool = False) -> str:
 
 def _summary(comparison: Comparison) -> Table:
     n, rows = comparison.plan.main_n, []
-    measures = list(product(POOLS, ("hr", "arhr")))
     for model, kind in comparison.entrants:
         tests = [run.test for run in comparison.runs_of(model, kind)]
-        means = [_cell(comparison.mean(model, kind, pool, metric, n), interval=True) for pool, metric in measures]
+        means = [_cell(comparison.mean(model, kind, pool, metric, n), interval=True) for pool, metric in MEASURES]
         learning = median(test.learning_seconds for test in tests)
         recommending = median(test.recommending_seconds for test in tests)
         rows.append([model, kind, *means, f"{learning:.2f}", f"{recommending:.2f}", describe(tests[0].parameters)])
-    names = [metric.upper() + (", long tail" if pool == "long_tail" else "") for pool, metric in measures]
     parameters = "Parameters" + (", first split" if comparison.plan.splits > 1 else "")
-    header = ["Model", "Input", *names, "Learn, s", "Recommend, s", parameters]
+    header = ["Model", "Input", *HEADINGS, "Learn, s", "Recommend, s", parameters]
     return Table(f"Top {n} by leave-one-out (± half of a 95% interval)", header, rows)
+
+
+def _differences(comparison: Comparison) -> Table:
+    n, ((first, first_input), *others) = comparison.plan.main_n, comparison.entrants
+    rows = [
+        [model, kind, *(_cell(comparison.difference(model, kind, *measure, n), interval=True) for measure in MEASURES)]
+        for model, kind in others
+    ]
+    return Table(f"Top {n} minus {first} on {first_input} input, paired by user", ["Model", "Input", *HEADINGS], rows)
 
 
 def _by_n(comparison: Comparison, pool: Pool) -> Table:
