@@ -112,6 +112,8 @@ def test_too_few_ratings_are_refused():
         ("--set slim.beta=3", "It has l1, lf"),
         ("--set slim.l1=nan", "from 0"),
         ("--set itemknn.neighbours=2.5", "whole number"),
+        ("--models bprmf --set bprmf.rate=1000", "diverged"),
+        ("--models bprknn --set bprknn.rate=1000", "diverges"),
         ("--models itemknn --grid", "slim, which is not compared"),
     ],
 )

@@ -47,3 +47,7 @@ def test_climbing_follows_a_slanted_ridge_and_scores_no_point_twice():
 
     assert climb((8, 8), (1, 1), score) == (6, 6)
     assert len(tried) == len(set(tried)) < 32
+
+
+def test_climbing_crosses_level_ground():
+    assert climb((6,), (4,), lambda point: [1, 2, 0, 0, 0, 0][point[0]]) == (1,)

@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 from trainer.models.gram_kernels import Array, Sparse, kernel, parts
 from trainer.progress import track
 
-MOST_ITEMS = 20_000  # C is dense: 1.6 GB at this size, and twice that while it is averaged
+MOST_ITEMS = 20_000  # C is dense: 1.6 GB at this size
 PAIRS_PER_USER = 16  # in one pass
+TILE = 32
 
 
 def bprknn(matrix: csr_array, *, rate: float, penalty: float, passes: int, seed: int) -> NDArray[np.float32]:
@@ -25,8 +26,7 @@ def bprknn(matrix: csr_array, *, rate: float, penalty: float, passes: int, seed:
         users = rng.permutation(learners)
         liked = matrix.indices[matrix.indptr[users] + rng.integers(counts[users])].astype(np.int64)
         _learn(similarities, by_user, users, liked, rng.integers(items, size=len(users)), rate, penalty)
-        similarities += similarities.T
-        similarities /= 2
+        _symmetrise(similarities)
     return similarities
 
 
@@ -46,3 +46,12 @@ def _learn(c: Array, by_user: Sparse, users: Array, liked: Array, others: Array,
                 up[item] += rate * (surprise - penalty * up[item])
                 down[item] -= rate * (surprise + penalty * down[item])
             up[liked[draw]] = 0
+
+
+@kernel
+def _symmetrise(c: Array) -> None:
+    """Average C with its transpose in place, some rows at a time so that their columns stay in the cache."""
+    for first in range(0, len(c), TILE):
+        for column in range(first, len(c)):
+            for row in range(first, min(first + TILE, column)):
+                c[row, column] = c[column, row] = (c[row, column] + c[column, row]) / 2

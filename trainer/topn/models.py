@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 from threadpoolctl import threadpool_limits
 
+from trainer.errors import InputError
 from trainer.models.bprknn import MOST_ITEMS, bprknn
 from trainer.models.gram import Gram
 from trainer.models.neighbours import nearest_by_cosine, nearest_by_probability
@@ -89,6 +90,8 @@ def _puresvd(training: Training, rank: int) -> Scorer:
 
 
 def _bprknn(training: Training, rate: float, penalty: float, passes: int) -> Scorer:
+    if rate * penalty >= 1:
+        raise InputError("bprknn diverges unless rate × penalty is below 1. Lower either.")
     similarities = bprknn(training.matrix, rate=rate, penalty=penalty, passes=passes, seed=training.seed)
     return DenseProduct(training.matrix, similarities, similarities.size)
 
@@ -99,21 +102,26 @@ def _wrmf(training: Training, rank: int, confidence: float, penalty: float) -> S
 
     weights = training.matrix.copy()
     weights.data = 1 + confidence * weights.data
-    return _factorised(AlternatingLeastSquares, weights, training.seed, factors=rank, regularization=penalty)
+    return _factorised(AlternatingLeastSquares, weights, training.seed, rank, regularization=penalty)
 
 
 def _bprmf(training: Training, rank: int, penalty: float, rate: float, passes: int) -> Scorer:
     """On one thread: with more, the steps race, and no two runs agree."""
     from implicit.cpu.bpr import BayesianPersonalizedRanking
 
-    settings = {"factors": rank, "regularization": penalty, "learning_rate": rate, "iterations": passes}
-    return _factorised(BayesianPersonalizedRanking, training.matrix, training.seed, num_threads=1, **settings)
+    settings = {"regularization": penalty, "learning_rate": rate, "iterations": passes}
+    return _factorised(BayesianPersonalizedRanking, training.matrix, training.seed, rank, num_threads=1, **settings)
 
 
-def _factorised(kind: Any, matrix: csr_array, seed: int, **settings: float) -> Scorer:
+def _factorised(kind: Any, matrix: csr_array, seed: int, rank: int, **settings: float) -> Scorer:
+    from implicit.recommender_base import ModelFitError
+
     with threadpool_limits(1, "blas"):  # implicit has threads of its own
-        model = kind(random_state=seed, **settings)
-        model.fit(csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape), show_progress=False)
+        model = kind(factors=min(rank, *matrix.shape), random_state=seed, **settings)
+        try:
+            model.fit(csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape), show_progress=False)
+        except ModelFitError as error:
+            raise InputError(f"{kind.__name__} diverged. Set its parameters nearer to their defaults.") from error
     return DenseProduct(model.user_factors, model.item_factors.T, model.user_factors.size + model.item_factors.size)
 
 

@@ -60,19 +60,20 @@ def tune(bench: Bench, axes: Mapping[str, Axis]) -> tuple[dict[str, float], list
 
 
 def climb(shape: Sequence[int], start: Point, score: Callable[[Point], float]) -> Point:
-    """Walk along one axis after another for as long as the score rises. No point is scored twice.
+    """Walk along one axis after another until the score falls, and return the first best point. None is scored twice.
 
-    A coarse grid would spend most of its time on corners where a model is both poor and slow.
+    A coarse grid would spend most of its time on corners where a model is both poor and slow. Level ground is
+    crossed, because on few ratings the start may give an empty model, as may the point beside it.
     """
     best, scores, settled = start, {start: score(start)}, None
     while settled != best:
         settled = best
         for axis, step in product(range(len(shape)), (1, -1)):
-            while 0 <= best[axis] + step < shape[axis]:
-                point = (*best[:axis], best[axis] + step, *best[axis + 1 :])
+            for place in range(best[axis] + step, shape[axis] if step > 0 else -1, step):
+                point = (*best[:axis], place, *best[axis + 1 :])
                 if point not in scores:
                     scores[point] = score(point)
-                if scores[point] <= scores[best]:
+                if scores[point] < scores[best]:
                     break
-                best = point
+                best = max(best, point, key=scores.__getitem__)
     return best
