@@ -10,7 +10,7 @@ from study_app.study.folder import BUNDLE, Study, in_use
 from study_app.study.locking import NEW_STUDY
 from trainer.arms import Answers
 from trainer.bundle import Bundle
-from trainer.bundle.build import build_bundle
+from trainer.bundle.build import build_bundle, check_plan
 from trainer.catalogue import build_catalogue, write_contact_sheet
 from trainer.errors import InputError
 from trainer.options import Options
@@ -27,6 +27,7 @@ def prepare(study: Study) -> Bundle:
         with study.database.read() as connection:
             if control.has_real_participants(connection):
                 raise InputError(f"People have taken part, so the bundle cannot be built again. {NEW_STUDY}")
+        check_plan(study.folder / BUNDLE, settings.plan)  # before the catalogue, whose downloads can take an hour
         catalogue = build_catalogue(
             _anchored(settings.ratings, study.folder),
             _anchored(settings.details, study.folder),
