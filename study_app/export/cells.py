@@ -3,14 +3,18 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from io import StringIO
+from itertools import islice
 from typing import Any, TextIO
+
+import numpy as np
 
 from study_app.export.columns import Column
 
 ENCODING = "utf-8-sig"  # without the byte order mark, Excel garbles accents
 
+_BATCH = 128  # rows that are formatted column by column; few, as no other thread runs meanwhile
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n'")  # with the guard itself, so that a reader can always take one off
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -22,21 +26,35 @@ def guarded(text: str) -> str:
 
 
 def utc(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    return _times([seconds])[0]
 
 
-_FORMATS: dict[str, Callable[[Any], object]] = {
-    "string": guarded,
-    "integer": int,
-    "number": "{:.3f}".format,
-    "datetime": utc,
+def _times(seconds: Sequence[float]) -> list[str]:
+    moments = np.round(np.array(seconds) * 1e6).astype("datetime64[us]")
+    texts: list[str] = np.datetime_as_string(moments, "ms", "UTC").tolist()
+    return texts
+
+
+_FORMATS: dict[str, Callable[[Sequence[Any]], Iterable[object]]] = {
+    "string": partial(map, guarded),
+    "integer": partial(map, int),
+    "number": partial(map, "{:.3f}".format),
+    "datetime": _times,
 }
 
 
 def write_csv(file: TextIO, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
-    formats = [_FORMATS[column.type] for column in columns]
-    writer = csv.writer(file)
-    writer.writerow(column.name for column in columns)
-    writer.writerows(
-        [None if value is None else show(value) for show, value in zip(formats, row, strict=True)] for row in rows
-    )
+    csv.writer(file).writerow(column.name for column in columns)
+    rows = iter(rows)
+    while batch := list(islice(rows, _BATCH)):
+        by_column = zip(columns, zip(*batch, strict=True), strict=True)
+        lines = StringIO(newline="")  # the encoder is slow to call
+        csv.writer(lines).writerows(zip(*(_cells(column, values) for column, values in by_column), strict=True))
+        file.write(lines.getvalue())
+
+
+def _cells(column: Column, values: Sequence[Any]) -> Iterable[object]:
+    if None not in values:
+        return _FORMATS[column.type](values)
+    shown = iter(_FORMATS[column.type]([value for value in values if value is not None]))
+    return [None if value is None else next(shown) for value in values]

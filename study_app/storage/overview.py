@@ -40,13 +40,14 @@ def headcounts(connection: Connection, who: Subquery, active_since: float) -> Se
 
 
 def finishers(connection: Connection, who: Subquery) -> Finishers:
-    columns = [who.c[name] for name in ("arm", "finished_at", "seconds", *TALLY_COLUMNS)]
-    rows = connection.execute(select(*columns).where(who.c.progress == "completed")).all()
-    numbers = np.array([row[1:] for row in rows], dtype=np.float64).reshape(len(rows), len(columns) - 1)
-    order = np.argsort(numbers[:, 0], kind="stable")
-    arms, numbers = np.array([row[0] for row in rows], dtype=str)[order], numbers[order]
+    fields = [("arm", "O"), ("finished_at", "f8"), ("seconds", "f8"), *((name, "i8") for name in TALLY_COLUMNS)]
+    query = select(*(who.c[name] for name, _ in fields)).where(who.c.progress == "completed")
+    with connection.execute(query) as result:
+        rows = np.fromiter(iter(result.cursor.fetchone, None), fields)  # plain tuples, in half the time
+    rows = rows[np.argsort(rows["finished_at"], kind="stable")]
+    counts = np.column_stack([rows[name] for name in TALLY_COLUMNS])
     ends = np.cumsum([len(RATING_COUNTS), len(FEEDBACK_COUNTS)])
-    return Finishers(Tallies(arms, *np.hsplit(numbers[:, 2:].astype(np.int64), ends)), numbers[:, 1], numbers[:, 0])
+    return Finishers(Tallies(rows["arm"].astype(str), *np.hsplit(counts, ends)), rows["seconds"], rows["finished_at"])
 
 
 def answers_by_item(connection: Connection, who: Subquery, kind: str) -> Sequence[Row[Any]]:

@@ -9,7 +9,7 @@ from study_app.settings.model import Quality
 from study_app.storage.tables import participants, steps
 
 FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none")
-ROWS_AT_ONCE = 5000
+ROWS_AT_ONCE = 1000
 
 _p = participants.c
 _finished = _p.finished_at.is_not(None)

@@ -1,0 +1,119 @@
+"""What things cost with 100 and with 100,000 synthetic participants stored.
+
+python -m benchmarks.size STUDY [--postgresql] [--stored 100 100000]
+
+One worker serves one request at a time. Times are medians, in milliseconds unless the row says otherwise.
+"""
+
+import signal
+import time
+from pathlib import Path
+from statistics import median
+
+import tomlkit
+
+from benchmarks.serving import (
+    cluster_if,
+    cpu_seconds,
+    download,
+    megabytes,
+    parser_for,
+    print_header,
+    print_row,
+    scratch_study,
+    serve,
+)
+from study_app.study.folder import SETTINGS
+from tests.support.crowd import Crowd, Participant, log_in
+from tests.support.programs import wait_until
+
+PAGES = {
+    "Dashboard refresh": "live",
+    "Participant list": "participants",
+    "Search that finds nobody": "participants?q=nobody",
+    "Results per question": "items",
+    "Results per recommendation": "items?part=recommendations",
+}
+
+
+def joining(port):
+    """The first page, the consent, and the first question."""
+    times = []
+    for _ in range(30):
+        person, start = Participant(port), time.perf_counter()
+        while not person.joined:
+            person.click()
+        times.append(time.perf_counter() - start)
+        person.connection.close()
+    return 1000 * median(times)
+
+
+def answering(server, pids):
+    for seed in range(5):
+        Participant(server.port, seed).take_part()
+    before = cpu_seconds(*pids)
+    waits = [wait for seed in range(40) for wait in Participant(server.port, seed).take_part().waits]
+    return {"Answer": 1000 * median(waits), "CPU per answer": 1000 * (cpu_seconds(*pids) - before) / len(waits)}
+
+
+def withdrawing(port):
+    leaver = Participant(port).take_part()
+    with Crowd(port, 2) as others:
+        time.sleep(0.3)
+        start = time.perf_counter()
+        leaver.open(f"{leaver.path}/withdraw", {})
+        taken = time.perf_counter() - start
+        time.sleep(0.3)
+    leaver.connection.close()
+    longest = max(wait for person in others.people for wait in person.waits)
+    return {"Withdrawal": 1000 * taken, "Longest answer of others meanwhile": 1000 * longest}
+
+
+def exporting(server, admin):
+    (worker,) = server.workers
+    Path(f"/proc/{worker}/clear_refs").write_text("5")  # forget the peak so far
+    before, seconds = megabytes(worker, "VmRSS"), download(admin, f"{server.address}/admin/export.zip")
+    return {"Export (s)": seconds, "Its peak of added memory (MB)": megabytes(worker, "VmHWM") - before}
+
+
+def set_targets(study, server):
+    settings = tomlkit.parse((study.folder / SETTINGS).read_text())
+    for arm in settings["arms"].values():
+        arm["target"] = 10**6
+    (study.folder / SETTINGS).write_text(tomlkit.dumps(settings))
+    earlier = set(server.workers)
+    server.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: not earlier & set(server.workers))
+
+
+def measure(study, cluster):
+    with serve(study, workers=1) as server:
+        figures = answering(server, [server.process.pid, *([cluster.pid] if cluster else [])])
+        with log_in(server.address) as admin:
+            figures |= exporting(server, admin)
+            for name, path in PAGES.items():
+                figures[name] = 1000 * median(download(admin, f"{server.address}/admin/{path}") for _ in range(3))
+        figures |= withdrawing(server.port)
+        figures["Joining"] = joining(server.port)
+        set_targets(study, server)
+        figures["Joining, with a target per arm"] = joining(server.port)
+    return figures
+
+
+def main():
+    parser = parser_for(__doc__)
+    parser.add_argument("--stored", nargs="+", type=int, default=[100, 100_000])
+    options = parser.parse_args()
+
+    columns = []
+    with cluster_if(options.postgresql) as cluster:
+        for stored in options.stored:
+            with scratch_study(options.study, cluster, stored=stored) as study:
+                columns.append(measure(study, cluster))
+    print_header("Stored", *(f"{stored:,}" for stored in options.stored))
+    for name in columns[0]:
+        print_row(name, *(f"{figures[name]:,.1f}" for figures in columns))
+
+
+if __name__ == "__main__":
+    main()
