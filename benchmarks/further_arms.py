@@ -18,7 +18,6 @@ EXPERIMENT = Experiment(
         PLUS: ArmOptions(),
         FORGETFUL: ArmOptions(method=PLUS, parameters={"forgetting": 0.2}),  # what gslim-dynamic assumes
         DYNAMIC: ArmOptions(),
-        "ease": ArmOptions(method="trainer.arms.ease:Ease"),
     },
     questions=(5, 10, 20),
 )

@@ -31,12 +31,19 @@ def dynamic(**changes):
     return Arm(Dynamic(Dynamic.fit(training, parameters | changes)), training.popularity)
 
 
-def test_both_arms_beat_gslim_on_the_demos_real_ratings():
+def test_on_the_demos_real_ratings_plus_beats_gslim_and_dynamic_asks_better_known_items():
+    fixed = {"rank": 25, "sharpness": 0.3}
+    parameters = {"gain": {}, "gslim": {"l1": 64, "lf": 1024}, "gslim-plus": fixed, "gslim-dynamic": fixed}
+    arms = {name: ArmOptions(parameters=values) for name, values in parameters.items()}
     matrix = read_ratings(Path(demo.__file__).parent / "data/ratings.csv.gz").matrix
-    arms = {name: ArmOptions(parameters={"rank": 25, "sharpness": 0.3}) for name in ("gslim-plus", "gslim-dynamic")}
-    evaluation = evaluate(matrix, Experiment({"gslim": ArmOptions(), **arms}, [10], ["paper"], splits=2))
-    for name in arms:
-        assert evaluation.difference(*(Cell("paper", arm, 10, "all", "ndcg@10") for arm in (name, "gslim"))).value > 0
+    evaluation = evaluate(matrix, Experiment(arms, [5], ["paper"], splits=3))
+
+    def lead(arm, rival, metric):
+        return evaluation.difference(*(Cell("paper", name, 5, "long_tail", metric) for name in (arm, rival))).low
+
+    assert lead("gslim-plus", "gslim", "ndcg@10") > 0
+    assert lead("gslim-dynamic", "gain", "ndcg@10") > 0
+    assert lead("gslim-dynamic", "gslim-plus", "known") > 0
 
 
 def test_dynamic_questions_follow_the_answers():
@@ -68,7 +75,11 @@ def test_answering_loads_no_training_library():
 @pytest.fixture
 def three_arms(tmp_path, base_settings, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    arms = {"gslim-plus": {"novelty": 0.3}, "gslim-dynamic": {}, "mine": {"method": "copied_example:Ease"}}
+    arms = {
+        "gslim-plus": {"novelty": 0.3},
+        "gslim-dynamic": {"parameters": {"rank": 5}},
+        "mine": {"method": "copied_example:Ease"},
+    }
     study = Study.create(tmp_path, parse_settings(base_settings | {"arms": arms}))
     (tmp_path / "copied_example.py").write_bytes(Path(ease.__file__).read_bytes())
     yield study

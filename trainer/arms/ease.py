@@ -11,7 +11,7 @@ import numpy as np
 
 from trainer.arms import Answers, Arrays, FloatArray, Method, Parameter, Parameters, Training, powers_of_two
 
-MOST_ITEMS = 3_000  # the inverse costs the cube of this
+MOST_ITEMS = 2_000  # the inverse costs the cube of this
 
 
 class Ease(Method):
