@@ -1,8 +1,10 @@
 """500 participants who answer every 5 s, with the dashboard open and one export after another running.
 
-python -m benchmarks.crowd STUDY [--postgresql] [--stored 20000] [--seconds 75]
+python -m benchmarks.crowd STUDY [--postgresql] [--stored 20000] [--seconds 100] [--spread 0]
 
-Everyone joins within the first 5 s and fetches each poster. The memory of each process is read at the end.
+Everyone joins within the first 5 s and fetches each poster. With no spread they keep exactly that pace, so
+all need their recommendations within the same 5 s, which is the worst case.
+The memory of each process is read at the end.
 """
 
 import time
@@ -46,7 +48,8 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--people", type=int, default=500)
     parser.add_argument("--pause", type=float, default=5)
-    parser.add_argument("--seconds", type=float, default=75)
+    parser.add_argument("--spread", type=float, default=0, help="seconds by which a pause may be longer or shorter")
+    parser.add_argument("--seconds", type=float, default=100)
     parser.add_argument("--stored", type=int, default=20_000, help="earlier participants, who give the export its size")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
@@ -56,7 +59,8 @@ def main():
         scratch_study(options.study, cluster, stored=options.stored) as study,
         serve(study, options.workers) as server,
     ):
-        with ThreadPoolExecutor(2) as staff, Crowd(server.port, options.people, Viewer, pause=options.pause) as crowd:
+        crowd = Crowd(server.port, options.people, Viewer, pause=options.pause, spread=options.spread)
+        with ThreadPoolExecutor(2) as staff, crowd:
             dashboard = staff.submit(repeat, server.address, "/admin/live", DASHBOARD_PAUSE, crowd.stop)
             exports = staff.submit(repeat, server.address, "/admin/export.zip", 0, crowd.stop)
             time.sleep(options.seconds)

@@ -1,5 +1,6 @@
 """The tidy tables as queries. The export writes them out and the dashboard sums them up, so the two agree."""
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from study_app.storage.tables import participants, steps
 
 FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none")
 ROWS_AT_ONCE = 1000
+GIVE_WAY = 6
+LONGEST_PAUSE = 0.25  # seconds
 
 _p = participants.c
 _finished = _p.finished_at.is_not(None)
@@ -77,4 +80,9 @@ def payment_rows(connection: Connection, who: Subquery) -> Iterator[Sequence[Any
 
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Sequence[Any]]:
     for rows in connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions():
+        start, used = time.perf_counter(), time.thread_time()
         yield from rows
+        # If others needed the processor meanwhile, they are probably participants. They go first.
+        kept_waiting = time.perf_counter() - start - (time.thread_time() - used)
+        if len(rows) == ROWS_AT_ONCE:
+            time.sleep(min(max(0, GIVE_WAY * kept_waiting), LONGEST_PAUSE))

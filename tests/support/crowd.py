@@ -86,8 +86,8 @@ class Participant(Browser):
             self.waits.append(time.perf_counter() - start)
             self.acknowledged[int(self.form.pop("step"))], self.form = (item, self.form), None
 
-    def take_part(self, stop=None, pause=0):
-        """Go on until the end or `stop`, and try again after every failure."""
+    def take_part(self, stop=None, pause=0, spread=0):
+        """Go on until the end or `stop`, and try again after every failure. A pause is up to `spread` longer or shorter."""
         stop = stop or Event()
         while not self.finished and not stop.is_set():
             try:
@@ -97,7 +97,7 @@ class Participant(Browser):
                 assert self.failures < 1000, "the server does not come back"
                 stop.wait(0.2)
             if pause and self.joined:
-                stop.wait(pause)
+                stop.wait(pause + self.random.uniform(-spread, spread))
         self.connection.close()
         return self
 
@@ -111,8 +111,9 @@ class Participant(Browser):
 class Crowd:
     """While the block runs, so many people take part at once, and a new one follows each who finishes."""
 
-    def __init__(self, port, at_once, participant=Participant, *, pause=0):
-        self.port, self.at_once, self.participant, self.pause = port, at_once, participant, pause
+    def __init__(self, port, at_once, participant=Participant, *, pause=0, spread=0):
+        self.port, self.at_once, self.participant = port, at_once, participant
+        self.pause, self.spread = pause, spread
         self.people = []
         self.stop = Event()
 
@@ -139,7 +140,7 @@ class Crowd:
         self.stop.wait(random.random() * self.pause)
         while not self.stop.is_set():
             self.people.append(person := self.participant(self.port, random.random()))
-            person.take_part(self.stop, self.pause)
+            person.take_part(self.stop, self.pause, self.spread)
 
 
 def log_in(address, **options):
