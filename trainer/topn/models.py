@@ -14,7 +14,7 @@ from trainer.errors import InputError
 from trainer.models.bprknn import MOST_ITEMS, bprknn
 from trainer.models.gram import Gram
 from trainer.models.neighbours import nearest_by_cosine, nearest_by_probability
-from trainer.models.puresvd import project, puresvd
+from trainer.models.puresvd import Factors, project, puresvd
 from trainer.models.slim import slim
 from trainer.topn.scorers import DenseProduct, Scorer, SparseProduct
 
@@ -102,18 +102,25 @@ def _wrmf(training: Training, rank: int, confidence: float, penalty: float) -> S
 
     weights = training.matrix.copy()
     weights.data = 1 + confidence * weights.data
-    return _factorised(AlternatingLeastSquares, weights, training.seed, rank, regularization=penalty)
+    users, items = _factorised(AlternatingLeastSquares, weights, training.seed, rank, regularization=penalty)
+    return DenseProduct(users, items.T, users.size + items.size)
 
 
 def _bprmf(training: Training, rank: int, penalty: float, rate: float, passes: int) -> Scorer:
-    """On one thread: with more, the steps race, and no two runs agree."""
+    """Rendle et al. (2009), on one thread: with more, the steps race, and no two runs agree.
+
+    implicit draws the unrated item of a pair by popularity, where Rendle draws it uniformly. Its scores therefore
+    lack log(count), which is added back here.
+    """
     from implicit.cpu.bpr import BayesianPersonalizedRanking
 
-    settings = {"regularization": penalty, "learning_rate": rate, "iterations": passes}
-    return _factorised(BayesianPersonalizedRanking, training.matrix, training.seed, rank, num_threads=1, **settings)
+    settings = {"regularization": penalty, "learning_rate": rate, "iterations": passes, "num_threads": 1}
+    users, items = _factorised(BayesianPersonalizedRanking, training.matrix, training.seed, rank, **settings)
+    items[:, -1] += np.log(training.matrix.sum(axis=0).clip(1))  # the last factor is the item's bias
+    return DenseProduct(users, items.T, users.size + items.size)
 
 
-def _factorised(kind: Any, matrix: csr_array, seed: int, rank: int, **settings: float) -> Scorer:
+def _factorised(kind: Any, matrix: csr_array, seed: int, rank: int, **settings: float) -> tuple[Factors, Factors]:
     from implicit.recommender_base import ModelFitError
 
     with threadpool_limits(1, "blas"):  # implicit has threads of its own
@@ -122,7 +129,7 @@ def _factorised(kind: Any, matrix: csr_array, seed: int, rank: int, **settings: 
             model.fit(csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape), show_progress=False)
         except ModelFitError as error:
             raise InputError(f"{kind.__name__} diverged. Set its parameters nearer to their defaults.") from error
-    return DenseProduct(model.user_factors, model.item_factors.T, model.user_factors.size + model.item_factors.size)
+    return model.user_factors, model.item_factors
 
 
 _PENALTIES = {
@@ -162,9 +169,9 @@ MODELS = {
         _bprmf,
         {
             "rank": Axis(_RANKS, 100),
-            "penalty": Axis((0.001, 0.003, 0.01, 0.03), 0.01),
-            "rate": Axis((0.01, 0.03, 0.1), 0.03),
-            "passes": Axis((60,), 60),
+            "penalty": Axis((0.001, 0.003, 0.01, 0.03, 0.1), 0.01),
+            "rate": Axis((0.05,), 0.05),
+            "passes": Axis((30,), 30),
         },
         reads_ratings=False,
         package="implicit",
