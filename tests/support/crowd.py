@@ -87,7 +87,7 @@ class Participant(Browser):
             self.acknowledged[int(self.form.pop("step"))], self.form = (item, self.form), None
 
     def take_part(self, stop=None, pause=0, spread=0):
-        """Go on until the end or `stop`, and try again after every failure. A pause is up to `spread` longer or shorter."""
+        """Go on until the end or `stop`, and try again after every failure. Pauses vary by up to `spread`."""
         stop = stop or Event()
         while not self.finished and not stop.is_set():
             try:
