@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_THREADS = 8  # each holds a part's arrays, of up to about 1 GB
+MOST_THREADS = 8  # each holds a part's arrays, which reach 2 GB when the bandit is replayed on Netflix
 
 
 @cache

@@ -138,6 +138,6 @@ def test_the_papers_data_sets_are_known_by_their_size():
 
 
 def test_names_stay_text_in_latex():
-    latex = Table("50% & more", ["a"], [[r"[my_arm]\input{x}"]]).latex()
+    latex = Table("Table 1. 50% & more", ["a"], [[r"[my_arm]\input{x}"]]).latex()
     assert r"\caption{50\% \& more}" in latex
     assert r"{[}my\_arm{]}\textbackslash{}input\{x\} \\" in latex

@@ -69,7 +69,7 @@ def _curves(
 def _trade_off(stem: Path, evaluation: Evaluation) -> None:
     experiment = evaluation.experiment
     protocol, questions = experiment.protocols[0], experiment.trade_off_questions
-    title = f"Novelty from 0 to 1 in steps of {NOVELTIES[1]}, after {questions} questions ({protocol} protocol)"
+    title = f"Novelty from 1 (left) to 0 (right), after {questions} questions ({protocol} protocol)"
     with figure(stem, title, len(POOLS)) as panels:
         for panel, pool in zip(panels, POOLS, strict=True):
             for arm in experiment.arms:
@@ -78,13 +78,9 @@ def _trade_off(stem: Path, evaluation: Evaluation) -> None:
                     for metric in ("popularity", "precision@10")
                 )
                 panel.plot(known, hits, label=arm, **_style(evaluation, arm))
-                for end in (0, -1):
-                    place = known[end], hits[end]
-                    panel.annotate(str(NOVELTIES[end]), place, (2, 5), textcoords="offset points", color=colour(arm))
             panel.set(title=POOL_NAMES[pool], ylabel="Hit rate (precision@10)")
             panel.set_xlabel("Share of all users who know a recommended item")
             panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-            panel.margins(0.07)
 
 
 def _surface(stem: Path, choice: Choice) -> None:

@@ -1,6 +1,7 @@
 """Tables for people (terminal, LaTeX) and records for programs (CSV)."""
 
 import csv
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,10 +26,11 @@ class Table:
         header, *rows = (
             " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in (self.header, *self.rows)
         )
+        caption = re.sub(r"^Table \d+\. ", "", self.title)  # LaTeX numbers tables itself
         lines = [
             r"\begin{table*}",
             r"\centering\footnotesize",
-            rf"\caption{{{self.title.translate(_LATEX)}}}",
+            rf"\caption{{{caption.translate(_LATEX)}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
             r"\end{tabular}",
