@@ -102,9 +102,9 @@ def measure(name, pids, crowd, seconds):
 
 
 def statements_per_answer(study):
+    """As SQLite counts them, with BEGIN and COMMIT."""
     app, run = create_app(study), []
-    simulate(app, 1)
-    event.listen(study.database.engine, "before_cursor_execute", lambda *details: run.append(details[2]))
+    event.listen(study.database.engine, "checkout", lambda connection, *_: connection.set_trace_callback(run.append))
     simulate(app, 10)
     return len(run) / (10 * len(study.path.outline))
 
@@ -118,14 +118,16 @@ def main():
 
     ours, theirs = {}, {}
     print_header("Server", "At once", "Answers/s", "CPU per answer (ms)", "p50 / p99 (ms)", "Errors")
-    with cluster_if(options.postgresql) as cluster, scratch_study(options.study, cluster) as study:
-        with serve(study) as server:
-            pids = [server.process.pid, *([cluster.pid] if cluster else [])]
-            for at_once in options.at_once:
-                for name, script in (("Script, 1 request", True), ("Plain form, 2 requests", False)):
-                    crowd = Crowd(server.port, at_once, partial(Participant, script=script))
-                    ours[name, at_once] = measure(name, pids, crowd, options.seconds)
-        statements = statements_per_answer(study)
+    with (
+        cluster_if(options.postgresql) as cluster,
+        scratch_study(options.study, cluster) as study,
+        serve(study) as server,
+    ):
+        pids = [server.process.pid, *([cluster.pid] if cluster else [])]
+        for at_once in options.at_once:
+            for name, script in (("Script, 1 request", True), ("Plain form, 2 requests", False)):
+                crowd = Crowd(server.port, at_once, partial(Participant, script=script))
+                ours[name, at_once] = measure(name, pids, crowd, options.seconds)
     if options.otree:
         with otree(*options.otree) as (pid, port, participant):
             for at_once in options.at_once:
@@ -135,7 +137,8 @@ def main():
         print_header("Against oTree", "At once", "Times the answers", "Times less CPU")
         for (name, at_once), (rate, cost) in ours.items():
             print_row(name, at_once, f"{rate / theirs[at_once][0]:.1f}", f"{theirs[at_once][1] / cost:.1f}")
-    print(f"\nSQL statements per answer with the script, joining included: {statements:.1f}")
+    with scratch_study(options.study) as study:
+        print(f"\nSQL statements per answer with the script, joining included: {statements_per_answer(study):.1f}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ One worker serves one request at a time. Times are medians, in milliseconds unle
 
 import signal
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
@@ -48,12 +49,20 @@ def joining(port):
     return 1000 * median(times)
 
 
-def answering(server, pids):
-    for seed in range(5):
-        Participant(server.port, seed).take_part()
-    before = cpu_seconds(*pids)
-    waits = [wait for seed in range(40) for wait in Participant(server.port, seed).take_part().waits]
-    return {"Answer": 1000 * median(waits), "CPU per answer": 1000 * (cpu_seconds(*pids) - before) / len(waits)}
+def answering(servers, cluster):
+    """The servers take turns, participant by participant, so that the machine's drift hits them alike."""
+    waits, cpu = {server: [] for server in servers}, dict.fromkeys(servers, 0)
+    for seed in range(-10, 70):
+        for server in servers:
+            pids = [server.process.pid, *([cluster.pid] if cluster else [])]
+            before, person = cpu_seconds(*pids), Participant(server.port, seed).take_part()
+            if seed >= 0:  # the others warm up
+                waits[server] += person.waits
+                cpu[server] += cpu_seconds(*pids) - before
+    return [
+        {"Answer": 1000 * median(waits[server]), "CPU per answer": 1000 * cpu[server] / len(waits[server])}
+        for server in servers
+    ]
 
 
 def withdrawing(port):
@@ -86,18 +95,15 @@ def set_targets(study, server):
     wait_until(lambda: not earlier & set(server.workers))
 
 
-def measure(study, cluster):
-    with serve(study, workers=1) as server:
-        figures = answering(server, [server.process.pid, *([cluster.pid] if cluster else [])])
-        with log_in(server.address) as admin:
-            figures |= exporting(server, admin)
-            for name, path in PAGES.items():
-                figures[name] = 1000 * median(download(admin, f"{server.address}/admin/{path}") for _ in range(3))
-        figures |= withdrawing(server.port)
-        figures["Joining"] = joining(server.port)
-        set_targets(study, server)
-        figures["Joining, with a target per arm"] = joining(server.port)
-    return figures
+def all_else(study, server):
+    with log_in(server.address) as admin:
+        figures = exporting(server, admin)
+        for name, path in PAGES.items():
+            figures[name] = 1000 * median(download(admin, f"{server.address}/admin/{path}") for _ in range(3))
+    figures |= withdrawing(server.port)
+    figures["Joining"] = joining(server.port)
+    set_targets(study, server)
+    return figures | {"Joining, with a target per arm": joining(server.port)}
 
 
 def main():
@@ -105,11 +111,14 @@ def main():
     parser.add_argument("--stored", nargs="+", type=int, default=[100, 100_000])
     options = parser.parse_args()
 
-    columns = []
-    with cluster_if(options.postgresql) as cluster:
+    studies = {}
+    with cluster_if(options.postgresql) as cluster, ExitStack() as stack:
         for stored in options.stored:
-            with scratch_study(options.study, cluster, stored=stored) as study:
-                columns.append(measure(study, cluster))
+            study = stack.enter_context(scratch_study(options.study, cluster, stored=stored))
+            studies[stack.enter_context(serve(study, workers=1))] = study
+        columns = answering(list(studies), cluster)
+        for figures, (server, study) in zip(columns, studies.items(), strict=True):
+            figures |= all_else(study, server)
     print_header("Stored", *(f"{stored:,}" for stored in options.stored))
     for name in columns[0]:
         print_row(name, *(f"{figures[name]:,.1f}" for figures in columns))

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from study_app.protocol.steps import Step
 from study_app.protocol.summary import Summary
+from study_app.storage.prebuilt import Prebuilt
 from study_app.storage.tables import TALLY_COLUMNS, participants, steps, tokens
 
 _ANSWER_FIELDS = ("rating", "known", "verdict", "text", "point", "seconds")
@@ -32,33 +33,41 @@ def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()[:32]
 
 
-_step_columns = [steps.c[name] for name in Step._fields]
-_FIND = (
+_FIND = Prebuilt(
     select(*(participants.c[name] for name in Visit._fields[:-1]), tokens.c.owner)
     .join_from(tokens, participants)
     .where(tokens.c.hash == bindparam("hash"))
 )
-_STEPS = select(*_step_columns).where(steps.c.participant == bindparam("who")).order_by(steps.c.number)
-_ADVANCE = update(participants).where(
+_STEPS = Prebuilt(
+    select(*(steps.c[name] for name in Step._fields))
+    .where(steps.c.participant == bindparam("who"))
+    .order_by(steps.c.number)
+)
+_at_this_step = update(participants).where(
     participants.c.id == bindparam("who"), participants.c.steps_done == bindparam("step"), ~participants.c.withdrawn
 )
-_ANSWER = update(steps).where(steps.c.participant == bindparam("who"), steps.c.number == bindparam("step"))
-_ADD = insert(steps)
+_ADVANCE = Prebuilt(_at_this_step, ["steps_done", "active_at"])
+_ANSWER = Prebuilt(
+    update(steps).where(steps.c.participant == bindparam("who"), steps.c.number == bindparam("step")),
+    [*_ANSWER_FIELDS, "answered_at"],
+)
+_ADD = Prebuilt(insert(steps), ["participant", *Step._fields])
 
 
 def find(connection: Connection, token: str) -> Visit | None:
-    row = connection.execute(_FIND, {"hash": token_hash(token)}).first()
-    return Visit._make(row) if row else None
+    rows, _ = _FIND.run(connection, {"hash": token_hash(token)})
+    return Visit._make(rows[0]) if rows else None
 
 
 def steps_of(connection: Connection, participant: int) -> list[Step]:
     """Everything stored for a participant: the answered steps, the current one, and recommendations still to come."""
-    return [Step._make(row) for row in connection.execute(_STEPS, {"who": participant}).all()]
+    rows, _ = _STEPS.run(connection, {"who": participant})
+    return list(map(Step._make, rows))
 
 
 def add_steps(connection: Connection, participant: int, new: Sequence[Step]) -> None:
-    if new:
-        connection.execute(_ADD, [{"participant": participant, **step._asdict()} for step in new])
+    for step in new:
+        _ADD.run(connection, {"participant": participant, **step._asdict()})
 
 
 def store_answer(
@@ -77,10 +86,11 @@ def store_answer(
             "failed_checks": summary.failed_checks,
             "straight_lining": summary.straight_lining,
         }
-    if not connection.execute(_ADVANCE, where | progress).rowcount:
+        advanced = connection.execute(_at_this_step, where | progress).rowcount
+    else:
+        _, advanced = _ADVANCE.run(connection, where | progress)
+    if not advanced:
         return False
-    connection.execute(
-        _ANSWER, {name: getattr(answered, name) for name in _ANSWER_FIELDS} | where | {"answered_at": now}
-    )
+    _ANSWER.run(connection, {name: getattr(answered, name) for name in _ANSWER_FIELDS} | where | {"answered_at": now})
     add_steps(connection, participant, new)
     return True
