@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -13,7 +12,7 @@ from study_app.analysis.options import AnalysisOptions
 from study_app.settings.recruitment import Recruitment
 from study_app.settings.survey import SurveyQuestion, preset_after, preset_before
 from trainer.options import Options
-from trainer.options.arms import ArmOptions, Plan
+from trainer.options.arms import ArmOptions, Plan, check_arm_names
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
 
 DATA_SECTIONS = ("ratings", "details", "catalogue")
@@ -141,15 +140,7 @@ class Settings(Options):
     before: tuple[SurveyQuestion, ...] = ()
     after: tuple[SurveyQuestion, ...] = ()
 
-    @field_validator("arms")
-    @classmethod
-    def _check_arm_names(cls, arms: dict[str, StudyArm]) -> dict[str, StudyArm]:
-        for name in arms:
-            if name in ("gain", "filler"):
-                raise ValueError(f'"{name}" names a list in the export; give the arm another name, and set its method')
-            if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
-                raise ValueError(f'"{name}" cannot name an arm; use up to 40 small letters, digits, - and _')
-        return arms
+    _check_arm_names = field_validator("arms")(check_arm_names)
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

@@ -62,7 +62,7 @@ def test_item_ids_keep_their_letter_case(read):
         ("[quality]\nmin_median_seconds = 1,5", "(?s)line 4.*decimal point"),
         ('[details]\nsource = "C:\\Users\\me"', "(?s)line 4.*forward slashes"),
         ("[study]\ntitle = “Films”", "(?s)line 4.*straight"),
-        ("[arms.gain]", "give the arm another name"),
+        ("[arms.gain]", "Choose another name for the arm"),
         (
             '[analysis]\ncontrast = ["gslim", "svd"]',
             "analysis.contrast: name two different ones of gslim, bandit, gain",
