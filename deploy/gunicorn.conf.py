@@ -6,7 +6,7 @@ Leave `accesslog` unset: its lines would hold each participant's address and tok
 
 import os
 
-workers = min(8, len(os.sched_getaffinity(0)))  # one for each core; each opens up to 10 database connections
+workers = min(8, os.cpu_count() or 1)  # one for each core; each opens up to 10 database connections
 worker_tmp_dir = "/dev/shm"  # the workers' heartbeat, which a busy or full disk must not hold up
 graceful_timeout = 30  # seconds in which a stopping worker may finish its requests
 loglevel = "info"  # also starts, stops and reloads
