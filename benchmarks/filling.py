@@ -29,6 +29,8 @@ def fill(app, count, seed=0):
         start, gap = time.time() - (DAYS + 1) * 86400, DAYS * 86400 / count
         copies = [_copy(random.choice(originals), first + n, start + n * gap, random) for n in range(count)]
         connection.execute(insert(participants), copies)
+        if not database.is_sqlite:
+            connection.exec_driver_sql("ANALYZE")  # or PostgreSQL plans for the tiny tables that it last saw
         links = [{"hash": token_hash(copy["code"]), "participant": copy["id"], "owner": True} for copy in copies]
         connection.execute(insert(tokens), links)
         connection.execute(_copy_steps())
