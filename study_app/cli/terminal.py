@@ -67,7 +67,8 @@ class _Display(logging.Handler):
             nonlocal done, shown_at
             done += amount
             if time.monotonic() - shown_at > SECONDS_BETWEEN_LOG_LINES:
-                self.console.print(f"{description}: {done / total:.0%}" if total else f"{description}: {done:,.0f} steps so far")
+                so_far = f"{done / total:.0%}" if total else f"{done:,.0f} steps so far"
+                self.console.print(f"{description}: {so_far}")
                 shown_at = time.monotonic()
 
         if not self.depth:
