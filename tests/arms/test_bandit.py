@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.stats import chisquare
 
-from trainer.arms import Answers, Arm, Training, bandit_tables
+from trainer.arms import Answers, Arm, Training, bandit, bandit_tables
 from trainer.arms.bandit import Bandit
 from trainer.arms.contract import interview, synthetic_ratings
 from trainer.arms.sampling import draw
@@ -52,6 +52,14 @@ def test_scores_are_the_weighted_mean_of_the_predictions(questions):
     answers = interview(arm, synthetic_ratings(5, 60, seed=1), questions)
     for items, ratings, scores in zip(answers.items, answers.ratings, arm.method.scores(answers), strict=True):
         assert scores == pytest.approx(weights(items, ratings) @ predictions(RATINGS, RANK), abs=2e-3)
+
+
+def test_skipping_weightless_users_changes_no_score(monkeypatch):
+    monkeypatch.setattr(bandit, "ROWS_AT_ONCE", 4)
+    rng = np.random.default_rng(0)
+    shares, rows = rng.dirichlet(np.full(400, 0.005), 1), rng.normal(size=(400, 5))
+    assert 4 < (shares > bandit.NEGLIGIBLE / 400).sum() < 200
+    assert bandit._weighted_means(shares, rows) == pytest.approx(shares @ rows, abs=1e-6)
 
 
 def test_questions_are_thompson_samples():

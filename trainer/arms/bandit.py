@@ -13,6 +13,8 @@ from trainer.arms.training import Training
 
 RANKS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 600, 700, 800)
 SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)
+NEGLIGIBLE = 1e-6  # of the whole weight: about what float32 loses in summing it anyway
+ROWS_AT_ONCE = 2048
 
 
 class Bandit(Method):
@@ -51,7 +53,7 @@ class Bandit(Method):
         for part in parts(*errors.shape):
             weighted = weights(errors[part], self._scale)
             np.divide(weighted, weighted.sum(axis=1, keepdims=True), out=shares[part])
-        scores = (shares @ self.arrays["users"]) @ self.arrays["items"].T
+        scores = _weighted_means(shares, self.arrays["users"]) @ self.arrays["items"].T
         return np.broadcast_to(scores, (len(answers), scores.shape[1]))
 
     @property
@@ -75,3 +77,13 @@ class Bandit(Method):
                 errors[part] += np.square(error, out=error)
         answers.memo[self] = answers.asked, errors
         return errors
+
+
+def _weighted_means(shares: FloatArray, rows: FloatArray) -> FloatArray:
+    """Return shares @ rows. For one user the time goes into reading the rows, so those without weight are skipped."""
+    heavy = np.flatnonzero(shares[0] > NEGLIGIBLE / len(rows))
+    if len(shares) > 1 or len(heavy) > len(rows) // 2:
+        return shares @ rows
+    pieces = np.array_split(heavy, len(heavy) // ROWS_AT_ONCE + 1)
+    means: FloatArray = np.sum([shares[:, piece] @ rows.take(piece, axis=0) for piece in pieces], axis=0)
+    return means
