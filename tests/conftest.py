@@ -85,8 +85,7 @@ def open_study(folder, base_settings, monkeypatch):
 
     yield open_with
     for study in opened:
-        if "database" in vars(study):
-            study.database.close()
+        study.close()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """gslim analyze"""
 
 import logging
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,10 +59,11 @@ def load(source: Path, *, rehearsals: bool = False) -> TidyTables:
         with task("Reading the export"):
             return read_export(source)
     from study_app.export.write import write_export
+    from study_app.storage.database import explaining_failures
     from study_app.study import Study
 
-    with TemporaryDirectory() as folder:
-        write_export(Study.open(source), Path(folder), rehearsals=rehearsals)
+    with TemporaryDirectory() as folder, closing(Study.open(source)) as study, explaining_failures():
+        write_export(study, Path(folder), rehearsals=rehearsals)
         return load(Path(folder))
 
 

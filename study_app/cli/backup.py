@@ -5,7 +5,7 @@ import click
 
 from study_app.cli.study_folder import study_argument
 from study_app.storage import audit
-from study_app.storage.database import Unavailable, explaining_failures
+from study_app.storage.database import Unavailable
 from study_app.study import Study
 from study_app.study.backups import back_up
 
@@ -15,7 +15,6 @@ from study_app.study.backups import back_up
 @click.option(
     "--out", metavar="FILE", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A new zip file."
 )
-@explaining_failures()
 def command(study: Study, out: Path) -> None:
     """Copy a study's settings, secret, bundle and database into one file. The study may be running."""
     with closing(study):

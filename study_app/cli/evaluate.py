@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from study_app.cli.source import source_argument
 from study_app.cli.terminal import json_option, print_json, print_table
+from trainer.arms.registry import BUILT_IN
 from trainer.datasets import read_ratings
 from trainer.evaluation.experiment import PROTOCOLS, Experiment, evaluate
 from trainer.evaluation.paper import PUBLISHED, published_for
@@ -61,7 +62,7 @@ def _arms(text: str, settings: tuple[str, ...]) -> dict[str, ArmOptions]:
 
 @click.command(context_settings={"show_default": True})
 @source_argument
-@click.option("--arms", default="gain,gslim,bandit", help="Methods, each built in, module:Class or NAME=METHOD.")
+@click.option("--arms", default="gain,gslim,bandit", help=f"Of {', '.join(BUILT_IN)}; module:Class; NAME=METHOD.")
 @click.option("--questions", default="5,10,15,20", callback=_counts, help="Numbers of questions, or a range: 1-20.")
 @click.option("--set", "settings", multiple=True, metavar="ARM.NAME=VALUE", help="Fix a parameter, or novelty.")
 @click.option("--protocol", type=click.Choice([*PROTOCOLS, "both"]), default="both", help="What counts as a hit.")

@@ -4,7 +4,6 @@ import click
 
 from study_app.cli.study_folder import study_argument
 from study_app.server import listen, run
-from study_app.storage.database import explaining_failures
 from study_app.study import Study
 from study_app.study.first_admin import NAME, create_first_admin
 from study_app.study.folder import in_use
@@ -22,7 +21,6 @@ from study_app.web import create_app
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Further gunicorn settings, such as deploy/gunicorn.conf.py.",
 )
-@explaining_failures()
 def command(study: Study, host: str, port: int, workers: int | None, config: Path | None) -> None:
     """Run the study until Ctrl-C. The signal HUP reads study.toml again, and drops no request."""
     with in_use(study.folder, alone=False):

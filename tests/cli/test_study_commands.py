@@ -80,6 +80,14 @@ def test_the_payment_file_stays_out_of_the_export(app, folder, tmp_path):
     assert [row["status"] for row in read_csv((tmp_path / "pay.csv").read_bytes())] == ["completed"]
 
 
+def test_a_failing_database_gives_a_message(study, tmp_path):
+    with study.database.write() as connection:
+        connection.exec_driver_sql("DROP TABLE steps")
+    result = gslim("export", study.folder, "--out", tmp_path / "export")
+    assert (result.exit_code, "The database cannot be used" in result.stderr) == (1, True)
+    assert not list((tmp_path / "export").iterdir())
+
+
 def test_accounts(app, folder):
     password = gslim("user", "add", folder, "Reader").stdout.split()[-1]
     reader = Staff(app).log_in("reader", password)

@@ -83,9 +83,9 @@ def _descend(
     """
     size = len(members)
     order, own_slack, state = np.empty(size, np.uint32), np.empty(size, local.dtype), np.uint64(seed)
-    for a in range(size):
-        order[a], own_slack[a] = a, slack[members[a]]
-        local[a, a] += lf
+    for place in range(size):
+        order[place], own_slack[place] = place, slack[members[place]]
+        local[place, place] += lf
     for _ in range(MOST_SWEEPS):
         gained, held = 0.0, 0
         state = _shuffle(order, state)
