@@ -9,7 +9,7 @@ from scipy import stats
 from study_app.analysis.tidy import Mask, Participants
 
 REAL = {status: status for status in ("in_progress", "withdrawn", "excluded", "completed")}
-SIMULATED = {"in_progress": "simulated_in_progress", "completed": "simulated"}
+SIMULATED = {status: f"simulated_{status}" for status in REAL} | {"completed": "simulated"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Flow:
 
 def having(participants: Participants, status: str, *, simulated: bool) -> Mask:
     """Select the real people with a status, or their simulated counterparts."""
-    return np.asarray(participants.status == (SIMULATED if simulated else REAL).get(status, ""))
+    return np.asarray(participants.status == (SIMULATED if simulated else REAL)[status])
 
 
 def flagged(participants: Participants) -> Mask:

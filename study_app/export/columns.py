@@ -7,7 +7,7 @@ FORMAT = 1
 
 STATUSES = (
     "in_progress", "completed", "excluded", "withdrawn",
-    "preview", "simulated", "simulated_in_progress",
+    "preview", "simulated", "simulated_in_progress", "simulated_excluded", "simulated_withdrawn",
 )  # fmt: skip
 VERDICTS = ("bad", "good", "very_good", "dont_know")
 FILLER = "filler"
@@ -117,7 +117,7 @@ SURVEY = TidyTable(
         Column("stage", "string", "Where it was asked.", ("before", "after", "check")),
         Column("question_id", "string", "The question's id in study.toml; `check_1` and so on for attention checks."),
         Column("kind", "string", "The type of question.", ("choice", "likert", "text", "check")),
-        Column("question", "string", "The wording that was shown."),
+        Column("question", "string", "Its wording. The preset's, and the default scale's, are given in English."),
         Column("answer", "string", "The chosen label or the typed text. Empty if skipped."),
         Column("value", "integer", "For Likert questions the point, from 1; for checks, 1 if passed and 0 if not."),
         *_TIMES,

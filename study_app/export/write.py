@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from study_app.export import describe
 from study_app.export.cells import ENCODING, utc, write_csv
-from study_app.export.columns import FORMAT, PAYMENT_COLUMNS, TABLES, Column, TidyTable
+from study_app.export.columns import FORMAT, PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
 from study_app.export.rows import TidyRows
 from study_app.settings.model import digest
 from study_app.storage import control, tidy
@@ -20,11 +20,14 @@ from trainer.errors import InputError
 from trainer.progress import track
 
 
-def write_export(study: Study, folder: Path, *, rehearsals: bool = False, tables: Sequence[TidyTable] = TABLES) -> None:
-    """Write the tables with their descriptions. `rehearsals` adds previews and simulated participants."""
+def write_export(study: Study, folder: Path, *, rehearsals: bool = False, blind: bool = False) -> None:
+    """Write the tables with their descriptions. `rehearsals` adds previews and simulated participants.
+
+    A `blind` export has no real person's answers: it lists the participants or, with `rehearsals`, holds those alone.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".unfinished-") as name:
-        _write_files(study, Path(name), ["real", "preview", "simulated"] if rehearsals else ["real"], tables)
+        _write_files(study, Path(name), rehearsals, blind)
         for file in Path(name).iterdir():
             file.replace(folder / file.name)
 
@@ -35,7 +38,10 @@ def write_payments(study: Study, file: TextIO) -> None:
         write_csv(file, PAYMENT_COLUMNS, tidy.payment_rows(connection, tidy.people(study.settings.quality, ["real"])))
 
 
-def _write_files(study: Study, folder: Path, kinds: list[str], tables: Sequence[TidyTable]) -> None:
+def _write_files(study: Study, folder: Path, rehearsals: bool, blind: bool) -> None:
+    kinds = ["real"] * (not (blind and rehearsals)) + ["preview", "simulated"] * rehearsals
+    blind = blind and not rehearsals
+    tables = (PARTICIPANTS,) if blind else TABLES
     bundle, now = study.bundle, utc(time.time())
     with study.database.snapshot() as connection:
         state = control.read(connection)
@@ -43,7 +49,7 @@ def _write_files(study: Study, folder: Path, kinds: list[str], tables: Sequence[
         if state.bundle_hash != bundle.hash and control.has_real_participants(connection):
             raise InputError("This is not the bundle that the participants saw. Put that one back, from a backup.")
         items = {item.id: item for item in bundle.items}
-        rows = TidyRows(connection, tidy.people(settings.quality, kinds), settings, items)
+        rows = TidyRows(connection, tidy.people(settings.quality, kinds, blind=blind), settings, items)
         for table in track(tables, "Writing the export"):
             _write_table(folder / f"{table.name}.csv", table.columns, getattr(rows, table.name)())
         consent_texts = control.read_consent_texts(connection)

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, Text, cast, delete, select, update
 
-from study_app.storage.tables import log, participants, steps
+from study_app.storage.tables import log, participants, steps, tries
+from study_app.storage.throttle import RETURN_KEY
 
 
 def set_exclusion(connection: Connection, code: str, reason: str | None) -> bool:
@@ -19,6 +20,8 @@ def erase(connection: Connection, codes: Collection[str]) -> int:
     emptied = {column.name: None for column in participants.c if column.nullable}
     erased = connection.execute(update(participants).where(who).values(withdrawn=True, **emptied)).rowcount
     connection.execute(delete(steps).where(steps.c.participant.in_(select(participants.c.id).where(who))))
+    returns = select(RETURN_KEY + cast(participants.c.id, Text)).where(who)
+    connection.execute(delete(tries).where(tries.c.key.in_(returns)))
     connection.execute(update(log).where(log.c.subject.in_(codes)).values(detail=""))  # a reason may quote an answer
     return erased
 

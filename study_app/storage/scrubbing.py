@@ -40,7 +40,7 @@ def scrub_postgresql(connection: Connection, rewrite: bool) -> bool:
     if rewrite:
         connection.exec_driver_sql(f"SET lock_timeout = {READERS_MS}")
         try:
-            connection.exec_driver_sql("VACUUM (FULL, ANALYZE) participants, steps, log")
+            connection.exec_driver_sql("VACUUM (FULL, ANALYZE) participants, steps, log, tries")
         finally:
             connection.exec_driver_sql("RESET lock_timeout")
     return rewrite

@@ -7,6 +7,8 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from study_app.storage.tables import tries
 
+RETURN_KEY = "return "  # followed by a participant's row id
+
 
 @dataclass(frozen=True)
 class Limit:

@@ -4,12 +4,13 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, Subquery, and_, case, cast, select
+from sqlalchemy import ColumnElement, Connection, Integer, Select, Subquery, and_, case, cast, null, select
 
 from study_app.settings.model import Quality
 from study_app.storage.tables import participants, steps
 
-FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none")
+BLIND_FLAGS = ("speeding", "straight_lining", "failed_checks")
+FLAGS = (*BLIND_FLAGS, "knew_none")
 ROWS_AT_ONCE = 1000
 GIVE_WAY = 6
 LONGEST_PAUSE = 0.25  # seconds
@@ -28,18 +29,19 @@ STATUS = case(
     (_p.kind == "real", PROGRESS),
     (_p.kind == "preview", "preview"),
     (PROGRESS == "completed", "simulated"),
-    else_="simulated_in_progress",
+    else_="simulated_" + PROGRESS,
 )
 
 
-def people(quality: Quality, kinds: Collection[str]) -> Subquery:
-    """Participants of these kinds, with their status and flags."""
+def people(quality: Quality, kinds: Collection[str], *, blind: bool = False) -> Subquery:
+    """Participants of these kinds, with their status and flags. If `blind`, a flag that is an outcome stays empty."""
     flags: dict[str, ColumnElement[bool]] = {
         "speeding": and_(_p.median_seconds < quality.min_median_seconds, _p.kind != "simulated"),
         "straight_lining": _p.straight_lining,
         "failed_checks": _p.failed_checks > quality.max_failed_checks,
         "knew_none": _p.known == 0,
     }
+    shown = {name: case((_finished, cast(flags[name], Integer))) for name in (BLIND_FLAGS if blind else FLAGS)}
     return (
         select(
             participants,
@@ -47,7 +49,7 @@ def people(quality: Quality, kinds: Collection[str]) -> Subquery:
             PROGRESS.label("progress"),
             STATUS.label("status"),
             (_p.finished_at - _p.started_at).label("seconds"),
-            *(case((_finished, cast(flags[name], Integer))).label(f"flag_{name}") for name in FLAGS),
+            *(shown.get(name, cast(null(), Integer)).label(f"flag_{name}") for name in FLAGS),
         )
         .where(_p.kind.in_(kinds))
         .subquery()

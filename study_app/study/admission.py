@@ -70,7 +70,7 @@ def admit(study: Study, invitation: Invitation, *, consents: bool) -> Door | Lit
 
         returning = enrolment.with_recruitment_id(connection, recruitment_id) if recruitment_id else None
         if returning:
-            this_record = throttle.Limit(f"return {returning}", RETURNS_TO_ONE_RECORD, RETURN_SECONDS)
+            this_record = throttle.Limit(throttle.RETURN_KEY + str(returning), RETURNS_TO_ONE_RECORD, RETURN_SECONDS)
             if not throttle.allow(connection, RETURNS, this_record):
                 return "throttled"
             enrolment.add_token(connection, token, returning, owner=False)

@@ -1,6 +1,6 @@
 import pytest
 
-from study_app.storage.tables import steps
+from study_app.storage.tables import steps, tries
 from tests.support.actors import Person, Staff, read_csv
 
 SECTIONS = {"recruitment": {"platform": "generic"}, "before": [{"id": "note", "kind": "text", "text": "Notes?"}]}
@@ -48,6 +48,14 @@ def test_an_erasure_during_an_export_is_scrubbed_when_the_export_ends(database, 
         person.withdraw()
         assert connection.execute(steps.select()).all() == before
     assert b"private remark" not in stored_bytes(study, request)
+
+
+def test_withdrawal_forgets_when_someone_came_back(database, launch):
+    app = launch(**SECTIONS)
+    person, _ = (Person(app, "/?id=leaver42").consent() for _ in range(2))
+    person.withdraw()
+    with app.extensions["site"].study.database.read() as connection:
+        assert [row.key for row in connection.execute(tries.select())] == ["returns"]
 
 
 def test_an_admin_erases_after_confirming(app, admin):

@@ -111,6 +111,20 @@ def test_simulated_participants_answer_as_held_out_users_did(app, admin, study):
     assert sum(explains(stand_ins.ratings(user)) for user in range(len(stand_ins))) == 1
 
 
+def test_a_preview_of_an_arm_that_is_gone_is_refused(app):
+    credential = app.extensions["site"].sign_pass("preview", "renamed")
+    assert Person(app, f"/?rehearsal={credential}").consent().reply.status_code == 403
+
+
+def test_practising_on_simulated_participants_shows_in_their_export(app, admin):
+    simulate(app, 3)
+    first, second, _ = (row["participant_id"] for row in admin.table("participants", "?view=simulated"))
+    admin.post(f"/admin/participants/{first}/exclude?view=simulated", reason="Practice")
+    admin.post(f"/admin/participants/{second}/erase?view=simulated", confirm="on")
+    statuses = [row["status"] for row in admin.table("participants", "?view=simulated")]
+    assert statuses == ["simulated_excluded", "simulated_withdrawn", "simulated"]
+
+
 def test_the_button_fills_the_simulated_view(admin, monkeypatch):
     monkeypatch.setattr("study_app.web.admin.controls.SIMULATED_PER_CLICK", 3)
     assert admin.post("/admin/simulate").location == "/admin/?view=simulated"
@@ -157,7 +171,7 @@ def test_the_list_is_searched_literally_and_paged(app, admin):
 
 def test_hidden_outcomes_stay_hidden_until_a_logged_reveal(launch):
     app = launch(dashboard={"hide_outcomes": True})
-    Person(app).consent().finish(verdict="very_good")
+    Person(app).consent().finish(rating="0", verdict="very_good")
     admin = Staff(app).log_in()
     pages = [
         "/admin/",
@@ -168,10 +182,14 @@ def test_hidden_outcomes_stay_hidden_until_a_logged_reveal(launch):
 
     def outcomes():
         shown = [bool(re.search("data-cell|very good|Amélie", admin.get(page).text)) for page in pages]
-        exported = ["feedback.csv" in admin.files(query) for query in ("", "?view=simulated")]
+        shown += ["Knew none" in admin.get(page).text for page in ("/admin/", "/admin/participants")]
+        exported = ["feedback.csv" in admin.files(), admin.table("participants")[0]["flag_knew_none"] == "1"]
+        exported.append(len(admin.table("ratings", "?view=simulated")) == 20)
         return {*shown, *exported, admin.get("/admin/report.html").status_code == 200}
 
+    simulate(app, 1)
     assert outcomes() == {False}
+    assert len(admin.table("ratings", "?view=simulated")) == 10
     admin.post("/admin/reveal")
     assert outcomes() == {True}
     assert "revealed the outcomes" in admin.get("/admin/log").text

@@ -10,7 +10,6 @@ from flask import Blueprint, Response, abort, send_file
 from flask_login import current_user
 
 from study_app.export.cells import ENCODING
-from study_app.export.columns import PARTICIPANTS, TABLES
 from study_app.export.write import write_export, write_payments
 from study_app.storage import audit, control
 from study_app.web.admin.view import outcomes_hidden, wants_simulated
@@ -24,7 +23,7 @@ def export() -> Response:
     simulated, hidden = wants_simulated(), _hidden()
     file = TemporaryFile()  # noqa: SIM115 - the reply closes it
     with TemporaryDirectory() as folder, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        write_export(current_study(), Path(folder), rehearsals=simulated, tables=[PARTICIPANTS] if hidden else TABLES)
+        write_export(current_study(), Path(folder), rehearsals=simulated, blind=hidden)
         for path in sorted(Path(folder).iterdir()):
             archive.write(path, path.name)
     name = "export" + "-with-simulated" * simulated + "-without-outcomes" * hidden

@@ -13,7 +13,7 @@ from study_app.storage.tidy import FLAGS
 class Flow:
     status: Counter[str] = field(default_factory=Counter)  # as in the export
     steps_done: Counter[int] = field(default_factory=Counter)
-    dropped_at: Counter[int] = field(default_factory=Counter)  # those in progress who have gone idle, by step
+    idle_at: Counter[int] = field(default_factory=Counter)  # those in progress who have gone idle, by step
     flags: Counter[str] = field(default_factory=Counter)  # among those who count; "flagged" is any flag
 
     @property
@@ -21,12 +21,17 @@ class Flow:
         return self.status.total()
 
     @property
+    def idle(self) -> int:
+        return self.idle_at.total()
+
+    @property
     def dropped(self) -> int:
-        return self.dropped_at.total()
+        """As in the report, once nobody is under way."""
+        return self.idle + self.status["withdrawn"]
 
     @property
     def under_way(self) -> int:
-        return self.status["in_progress"] - self.dropped
+        return self.status["in_progress"] - self.idle
 
     def reached(self, steps: int) -> list[int]:
         """How many have answered at least 0, 1, ..., `steps` pages."""
@@ -37,7 +42,7 @@ class Flow:
         self.status[group["progress"]] += people
         self.steps_done[group["steps_done"]] += people
         if group["progress"] == "in_progress" and group["idle"]:
-            self.dropped_at[group["steps_done"]] += people
+            self.idle_at[group["steps_done"]] += people
         if group["progress"] == "completed":
             self.flags.update({name: people for name in (*FLAGS, "flagged") if group[name]})
 

@@ -33,5 +33,6 @@ def wants_simulated() -> bool:
 
 def current_view(study: Study, connection: Connection) -> View:
     simulated, state = wants_simulated(), control.read(connection)
-    who = tidy.people(study.settings.quality, ["simulated" if simulated else "real"])
-    return View(simulated, outcomes_hidden(study, state) and not simulated, state.state, who)
+    hidden = outcomes_hidden(study, state) and not simulated
+    who = tidy.people(study.settings.quality, ["simulated" if simulated else "real"], blind=hidden)
+    return View(simulated, hidden, state.state, who)
