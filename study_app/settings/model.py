@@ -10,7 +10,8 @@ from pydantic import Field, field_validator, model_validator
 
 from study_app.analysis.options import AnalysisOptions
 from study_app.settings.recruitment import Recruitment
-from study_app.settings.survey import SurveyQuestion, preset_after, preset_before
+from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, SurveyQuestion
+from study_app.settings.wording import N_
 from trainer.options import Options
 from trainer.options.arms import ArmOptions, Plan, check_arm_names
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
@@ -42,20 +43,20 @@ def digest(value: object) -> str:
 class About(Options):
     """What participants are told about the study."""
 
-    title: str = Field(default="Film recommendation study", min_length=1)
+    title: str = Field(default=N_("Film recommendation study"), min_length=1)
     """The heading of the first page."""
 
     contact: str | None = None
     """Whom participants can ask, such as a name and an email address. Shown on every page."""
 
-    item: str = "film"
+    item: str = Field(default="film", min_length=1)
     """The word for one item."""
 
-    items: str = "films"
+    items: str = Field(default=N_("films"), min_length=1)
     """The word for several items."""
 
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}(_[A-Z]{2})?$")
-    """The language of the participants' pages. Any other than "en" needs a translation in the study folder."""
+    """The language of the participants' pages: "en", "de", or one that you translate in the study folder."""
 
 
 class Protocol(Options):
@@ -157,8 +158,7 @@ class Settings(Options):
         """The optional questions by stage, with the preset's."""
         if not self.protocol.survey_preset:
             return {"before": self.before, "after": self.after}
-        items = self.study.items
-        return {"before": preset_before(items) + self.before, "after": preset_after(items) + self.after}
+        return {"before": PRESET_BEFORE + self.before, "after": PRESET_AFTER + self.after}
 
     @property
     def plan(self) -> Plan:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from pydantic import Field, model_validator
 
+from study_app.settings.wording import N_
 from trainer.options import Options
 
 Ending = Literal["completion", "no_consent", "full"]
@@ -28,8 +29,9 @@ PLATFORMS = {
     "prolific": Platform("Prolific", "PROLIFIC_PID", r"[0-9a-f]{24}", "{{%PROLIFIC_PID%}}"),
     "sona": Platform("SONA", "survey_code", r"[0-9]{2,7}", "%SURVEY_CODE%"),
     "connect": Platform("CloudResearch Connect", "participantId", r"[a-z0-9-]{8,64}", ""),
-    "generic": Platform("the recruitment site", "id", r"[a-z0-9][a-z0-9_.@+-]{0,63}", "ID"),
+    "generic": Platform(N_("the recruitment site"), "id", r"[a-z0-9][a-z0-9_.@+-]{0,63}", "ID"),
 }
+_CHECK_CODES = ("prolific", "connect")
 _PROLIFIC_URL = "https://app.prolific.com/submissions/complete?cc={code}"
 _URL_FOR_CODE: dict[tuple[str, Ending], str] = {
     ("prolific", "completion"): _PROLIFIC_URL,
@@ -78,7 +80,7 @@ class Recruitment(Options):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.platform in ("prolific", "connect") and not (self.completion_code or self.completion_url):
+        if self.platform in _CHECK_CODES and not (self.completion_code or self.completion_url):
             raise ValueError(f"set completion_code to the code that {PLATFORMS[self.platform].name} gave the study")
         if self.platform == "sona" and "{id}" not in (self.completion_url or ""):
             raise ValueError("set completion_url to SONA's client-side completion URL, ending in survey_code={id}")
@@ -100,7 +102,8 @@ class Recruitment(Options):
         return given.strip() if re.fullmatch(self.site.id_pattern, text) else None
 
     def way_back(self, ending: Ending, recruitment_id: str | None, own_code: str | None = None) -> WayBack:
-        code = getattr(self, f"{ending}_code") or own_code
+        # A platform that checks codes would refuse one of ours.
+        code = getattr(self, f"{ending}_code") or (None if self.platform in _CHECK_CODES else own_code)
         url = getattr(self, f"{ending}_url") or (code and _URL_FOR_CODE.get((self.platform, ending)))
         if not url:
             return WayBack(code, None)

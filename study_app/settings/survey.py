@@ -4,10 +4,17 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from study_app.settings.wording import N_
 from trainer.options import Options
 
 MAX_TEXT_LENGTH = 2000
-AGREEMENT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
+AGREEMENT = (
+    N_("Strongly disagree"),
+    N_("Disagree"),
+    N_("Neither agree nor disagree"),
+    N_("Agree"),
+    N_("Strongly agree"),
+)
 
 
 class SurveyQuestion(Options):
@@ -43,16 +50,17 @@ class SurveyQuestion(Options):
         return self
 
 
-def preset_before(items: str) -> tuple[SurveyQuestion, ...]:
-    often = ("Less than monthly", "About monthly", "About weekly", "Several times a week")
-    text = f"How often do you spend time on {items}?"
-    return (SurveyQuestion(id="unvalidated_frequency", kind="choice", text=text, options=often),)
-
-
-def preset_after(items: str) -> tuple[SurveyQuestion, ...]:
-    return (
-        SurveyQuestion(id="unvalidated_effort", kind="likert", text=f"Rating the {items} took little effort."),
-        SurveyQuestion(id="unvalidated_taste", kind="likert", text="The recommendations suited my taste."),
-        SurveyQuestion(id="unvalidated_discovery", kind="likert", text="I found something new that I want to try."),
-        SurveyQuestion(id="unvalidated_comment", kind="text", text="Is there anything that you would like to tell us?"),
-    )
+PRESET_BEFORE = (
+    SurveyQuestion(
+        id="unvalidated_frequency",
+        kind="choice",
+        text=N_("How often do you follow a recommendation from an app or a website?"),
+        options=(N_("Less than monthly"), N_("About monthly"), N_("About weekly"), N_("Several times a week")),
+    ),
+)
+PRESET_AFTER = (
+    SurveyQuestion(id="unvalidated_effort", kind="likert", text=N_("Giving my ratings took little effort.")),
+    SurveyQuestion(id="unvalidated_taste", kind="likert", text=N_("The recommendations suited my taste.")),
+    SurveyQuestion(id="unvalidated_discovery", kind="likert", text=N_("I found something new that I want to try.")),
+    SurveyQuestion(id="unvalidated_comment", kind="text", text=N_("Is there anything that you would like to tell us?")),
+)

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from flask import Flask
-from flask_babel import Babel, force_locale, get_translations
+from flask_babel import Babel, force_locale, get_translations, gettext
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study_app.study import Study
@@ -18,6 +18,7 @@ MAX_REQUEST_BYTES = 64 * 1024
 
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # in a wheel, and in a checkout
+SHIPPED_TRANSLATIONS = Path(__file__).with_name("translations")
 
 
 def create_app(study: Study) -> Flask:
@@ -48,11 +49,12 @@ def create_app(study: Study) -> Flask:
 
 
 def _translate(app: Flask, study: Study) -> None:
-    language, folder = study.settings.study.language, study.folder / TRANSLATIONS
-    compiled = folder / language / "LC_MESSAGES" / "messages.mo"
-    if language != "en" and not compiled.exists():
-        raise InputError(f'study.language is "{language}", but {compiled} is missing. See docs/running-a-study.md.')
-    Babel(app, default_locale=language, default_translation_directories=str(folder))
+    language, folders = study.settings.study.language, (SHIPPED_TRANSLATIONS, study.folder / TRANSLATIONS)
+    compiled = [folder / language / "LC_MESSAGES" / "messages.mo" for folder in folders]
+    if language != "en" and not any(file.exists() for file in compiled):
+        raise InputError(f'study.language is "{language}", but {compiled[-1]} is missing. Use "en" or "de", or add it.')
+    Babel(app, default_locale=language, default_translation_directories=";".join(map(str, folders)))
+    app.jinja_env.filters["translated"] = gettext  # for texts from the settings; unlike _(), it leaves them escaped
     with app.app_context():  # a study has one language, so templates need not look it up for every string
         app.jinja_env.install_gettext_translations(get_translations(), newstyle=True)  # type: ignore[attr-defined]
 

@@ -1,7 +1,7 @@
 """The way in: information, consent and the recruitment id. Only the consent form's POST stores anything."""
 
 import secrets
-from typing import Any
+from typing import Any, NoReturn
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -9,7 +9,7 @@ from flask_babel import gettext as _
 from itsdangerous import BadData
 
 from study_app.storage import control
-from study_app.study.admission import Invitation, admit, arms_with_room, door
+from study_app.study.admission import Door, Invitation, admit, arms_with_room, door
 from study_app.web.site import current_site, current_study
 
 blueprint = Blueprint("entry", __name__)
@@ -20,21 +20,20 @@ AGREEMENT = ("yes", "on", "1", "true")
 @blueprint.get("/")
 def start() -> ResponseReturnValue:
     site = current_site()
-    study, recruitment = site.study, site.study.settings.recruitment
+    recruitment = site.study.settings.recruitment
     nonce = secrets.token_urlsafe(16)
     if "rehearsal" in request.args:
         try:
             rehearsal = site.read_pass(request.args["rehearsal"])
         except BadData:
-            abort(403, _("This preview link has expired or is incomplete. Start a new preview from the dashboard."))
+            _refuse_rehearsal()
         return _page("consent.html", Invitation(nonce, site.consent_version, **rehearsal))
 
     given = _given_id()
     invitation = Invitation(nonce, site.consent_version, recruitment.read_id(given))
     if recruitment.site and not invitation.recruitment_id:
         return render_template("participant/identify.html", given=given)
-    with study.database.read() as connection:
-        found = door(control.read(connection), arms_with_room(study, connection))
+    found = _door()
     return _page("consent.html", invitation) if found == "open" else _turn_away(invitation, found)
 
 
@@ -45,6 +44,8 @@ def consent() -> ResponseReturnValue:
         invitation = site.read_invitation(request.form.get("invitation", ""))
     except BadData:
         abort(400, _("This form did not come from the study's first page. Open your link to the study again."))
+    if invitation.arm and invitation.arm not in site.study.settings.arms:
+        _refuse_rehearsal()
     consents = request.form.get("consent", "").lower() in AGREEMENT
     if not consents and "returning" not in request.form:
         return _page("consent.html", invitation, error=True), 400
@@ -53,10 +54,13 @@ def consent() -> ResponseReturnValue:
     if outcome == "admitted":
         return redirect(url_for("participant.show", token=invitation.token(site.study)), 303)
     if outcome == "throttled":
-        abort(429, _("There have been too many tries. Wait ten minutes, then open your link again."))
+        wait = _("There have been too many tries. Wait ten minutes, then open your link again.")
+        if (found := _door()) == "open":
+            abort(429, wait)
+        return _turn_away(invitation, found, problem=wait), 429  # a newcomer still needs the way back
     if outcome == "open":  # they came to continue, have no record, and may now join
         return _page("consent.html", invitation)
-    return _turn_away(invitation, outcome, not_found=not consents), 409
+    return _turn_away(invitation, outcome, problem=None if consents else _("We have no record under your id.")), 409
 
 
 @blueprint.get("/declined")
@@ -66,14 +70,24 @@ def declined() -> ResponseReturnValue:
     return redirect(back.url) if back.url else render_template("participant/declined.html", back=back)
 
 
+def _door() -> Door:
+    study = current_study()
+    with study.database.read() as connection:
+        return door(control.read(connection), arms_with_room(study, connection))
+
+
+def _refuse_rehearsal() -> NoReturn:
+    abort(403, _("This preview link has expired or is incomplete. Start a new preview from the dashboard."))
+
+
 def _given_id() -> str:
     parameter = current_study().settings.recruitment.parameter.lower()
     return next((value for name, value in request.args.items() if name.lower() == parameter), "")
 
 
-def _turn_away(invitation: Invitation, reason: str, *, not_found: bool = False) -> str:
+def _turn_away(invitation: Invitation, reason: str, *, problem: str | None = None) -> str:
     back = current_study().settings.recruitment.way_back("full", invitation.recruitment_id)
-    return _page("not_open.html", invitation, reason=reason, back=back, not_found=not_found)
+    return _page("not_open.html", invitation, reason=reason, back=back, problem=problem)
 
 
 def _page(template: str, invitation: Invitation, **values: Any) -> str:

@@ -61,6 +61,10 @@ def _page(token: str, place: Place, problem: str | None = None) -> str:
     template: str = step.kind
     if step.item_id is not None:
         shown["item"] = study.path.item(step.item_id)
+        # Only recommendations are stored ahead, in every arm alike. A fixed questionnaire's next poster is known too,
+        # but fetching it early would tell that arm from an adaptive one.
+        ahead = next((each.item_id for each in place.steps if each.number > step.number), None)
+        shown["next_poster"] = ahead and study.path.item(ahead).poster
     elif step.kind in ("before", "after"):
         shown |= {"question": survey_question(step, study.settings), "max_length": MAX_TEXT_LENGTH}
         template = "survey"

@@ -76,7 +76,7 @@ def consent_text(settings: Settings) -> str:
             "%(items)s**, then tell us what you think of **%(recommendations)d recommendations**. It takes about "
             "%(minutes)d minutes, and it is fine not to know them.",
             questions=protocol.questions,
-            items=settings.study.items,
+            items=_(settings.study.items),
             recommendations=2 * protocol.recommendations,
             minutes=max(2, round((protocol.questions + 2 * protocol.recommendations) / 4)),
         ),

@@ -16,6 +16,8 @@ def answer(page):
     number = int(page.input_value('[name="step"]'))
     for group in page.locator("fieldset").all():
         group.get_by_role("radio").nth(number % 2).check()
+    for field in page.locator("textarea").all():
+        field.fill("Nothing to add")
     page.locator("form button").click()
     wait_for_step(page, number + 1)
 

@@ -32,6 +32,29 @@ def test_the_keyboard_alone_completes_the_study_at_320_pixels_without_cookies(ap
     assert {(row["known"], row["verdict"]) for row in admin.table("feedback")} == {("0", "good")}
 
 
+def test_keys_select_an_answer_that_can_be_corrected(app, admin, serve, new_page):
+    consent(page := new_page(), serve(app))
+    for step in range(11):
+        for key in ("2", str(step % 6), "Enter") if step < 10 else ("y", "n", "1", "3", "Enter"):
+            page.keyboard.press(key)
+        wait_for_step(page, step + 1)
+    assert "".join(row["rating"] for row in admin.table("ratings")) == "0123450123"
+    assert {(row["known"], row["verdict"]) for row in admin.table("feedback")} == {("0", "very_good")}
+
+
+def test_a_slow_double_click_skips_no_optional_question(launch, serve, new_page):
+    questions = [{"id": name, "kind": "likert", "text": "Fine?"} for name in ("first", "second")]
+    page = new_page()
+    page.add_init_script("performance.now = () => window.now ?? 0")
+    consent(page, serve(launch(before=questions)))
+    answer(page)
+    page.get_by_role("button").click()
+    assert (page.input_value("[name=step]"), page.locator("[aria-busy]").count()) == ("1", 0)
+    page.evaluate("window.now = 1000")
+    page.get_by_role("button").click()
+    wait_for_step(page, 2)
+
+
 def test_a_screen_reader_hears_the_question_and_each_new_film(app, serve, new_page):
     consent(page := new_page(), serve(app))
     answer(page)

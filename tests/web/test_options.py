@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-from babel.messages import Catalog, mofile
 from click.testing import CliRunner
 
 from study_app.cli import main
@@ -11,7 +9,6 @@ from study_app.simulation import simulate
 from study_app.study.preparing import prepare
 from tests.conftest import ARMS
 from tests.support.actors import Person, Staff, attribute
-from trainer.errors import InputError
 
 SURVEY = {
     "before": [{"id": "age", "kind": "choice", "text": "Your age?", "options": ["<30", "30+"], "required": True}],
@@ -80,16 +77,3 @@ def test_three_arms_of_books_run_through_to_the_report(open_study, launch):
     admin = Staff(app).log_in()
     assert admin.figures()["adventurous.known"] == "100.0%"
     assert "adventurous" in admin.get("/admin/report.html").text
-
-
-def test_a_translation_in_the_study_folder(folder, launch):
-    with pytest.raises(InputError, match=r"messages\.mo is missing"):
-        launch(study={"language": "de"})
-    catalog = Catalog("de")
-    catalog.add("Question %(position)d of %(total)d", "Frage %(position)d von %(total)d")
-    (folder / "translations/de/LC_MESSAGES").mkdir(parents=True)
-    with (folder / "translations/de/LC_MESSAGES/messages.mo").open("wb") as file:
-        mofile.write_mo(file, catalog)
-    page = Person(launch(study={"language": "de"})).consent().page
-    assert attribute(page, "lang") == "de"
-    assert "Frage 1 von 10" in page

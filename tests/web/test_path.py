@@ -79,7 +79,7 @@ def test_an_invalid_rating_shows_the_same_step_with_a_message(app, admin, rating
 def test_half_a_feedback_is_refused_and_its_other_half_kept(app):
     person = Person(app).consent().answer(10).send(known="1")
     assert "Please answer both questions" in person.page
-    assert re.findall(r'name="(\w+)" value="(\w+)" required checked', person.page) == [("known", "1")]
+    assert re.findall(r'name="(\w+)" value="(\w+)"[^>]* checked', person.page) == [("known", "1")]
 
 
 def test_an_unknown_token_gets_a_helpful_404(app):
@@ -180,6 +180,15 @@ def test_the_next_person_at_a_computer_can_begin(app, admin):
             in browser.post("/", data=hidden_fields(start.text) | {"consent": "yes"}, follow_redirects=True).text
         )
     assert len(admin.table("participants")) == 2
+
+
+def test_the_next_poster_is_fetched_ahead_only_where_that_reveals_no_arm(app):
+    for _ in range(4):
+        person = Person(app).consent()
+        pages = [person.page, *(person.answer().page for _ in range(19))]
+        posters = [re.findall(r'src="(/posters/[^"]*)"', page) for page in pages]
+        assert [len(each) for each in posters] == [1] * 10 + [2] * 9 + [1]
+        assert [each[1] for each in posters[10:19]] == [each[0] for each in posters[11:]]
 
 
 def test_the_script_gets_the_next_card_in_the_reply(app):

@@ -91,7 +91,15 @@ def test_tries_at_one_record_and_at_many_ids_are_throttled(launch):
     Staff(app).log_in().post("/admin/state", state="closed")
     guesses = [come_back(app, f"/?PROLIFIC_PID={number:024x}").reply.status_code for number in range(30)]
     assert guesses == [409] * 25 + [429] * 5
+    assert f"{SUBMIT}FULL1" in come_back(app, f"/?PROLIFIC_PID={'f' * 24}").page
     assert owner.answer().reply.status_code == 200
+
+
+def test_a_platform_that_checks_codes_is_given_none_of_ours(launch):
+    app = launch(recruitment={"platform": "prolific", "completion_url": f"{SUBMIT}DONE1"})
+    page = Person(app, LINK).consent().finish().page
+    assert f"{SUBMIT}DONE1" in page
+    assert "data-code" not in page
 
 
 def test_declining_redirects_and_stores_nothing(launch):
@@ -116,7 +124,7 @@ def test_recruitment_runs_to_the_target_despite_drop_out(launch):
     outcome = Counter((row["arm"], row["status"]) for row in admin.table("participants"))
     assert outcome == {(arm, status): 2 for arm in ARMS for status in ("completed", "in_progress")}
     assert admin.figures()["dropped"] == "4"
-    assert admin.get("/admin/").text.count("(50.0%)") == 2
+    assert admin.get("/admin/").text.count("<td>50.0%</td>") == 2
     assert "Question 3" in admin.get("/admin/").text
 
 
