@@ -16,8 +16,8 @@ from study_app.analysis.estimates import ALPHA, Ratio, independent_difference
 from study_app.analysis.inference import Rule, contrasts, margin, p_value, pooled
 from study_app.analysis.live import live_contrast
 from study_app.analysis.measures import difference, outcomes_of, ratio, sides
-from study_app.analysis.options import AnalysisOptions
 from study_app.analysis.power import Assumptions, effect_for_size, power
+from study_app.settings.analysis import AnalysisOptions
 
 ARMS = ("gslim", "bandit")
 RULE = Rule(AnalysisOptions())

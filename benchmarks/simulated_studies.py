@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
-from study_app.analysis.tallies import Tallies, count_feedback, count_ratings
+from study_app.tidy.tallies import Tallies, count_feedback, count_ratings
 
 QUESTIONS, RECOMMENDATIONS = 10, 5
 HABIT, SUITS = 0.25, 0.1  # shares of the score's variance

@@ -8,10 +8,10 @@ import numpy as np
 from study_app.analysis import paper
 from study_app.analysis.flow import flow, having
 from study_app.analysis.measures import difference, sides
-from study_app.analysis.options import CONTROL
 from study_app.analysis.power import Assumptions
-from study_app.analysis.tallies import Tallies
 from study_app.analysis.tidy import TidyTables
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Tallies
 from trainer.errors import InputError
 
 HIGHEST_CORRELATION = 0.95  # a small pilot can show lists that agree perfectly, and would promise too much

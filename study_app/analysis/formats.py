@@ -3,7 +3,7 @@
 import re
 
 from study_app.analysis.exhibits import Exhibit
-from study_app.export.cells import guarded
+from study_app.tidy.cells import guarded
 from trainer.reporting import tables
 
 

@@ -11,9 +11,10 @@ from scipy.special import stdtr, stdtrit
 from study_app.analysis.estimates import ALPHA, Estimate, Ratio
 from study_app.analysis.live import live_margin
 from study_app.analysis.measures import MEASURES, difference, outcomes_of, sides
-from study_app.analysis.options import CONTROL, AnalysisOptions
 from study_app.analysis.tables import Cell, cell
-from study_app.analysis.tallies import Tallies
+from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Tallies
 
 NO_INTERVAL = (None, None)
 LEAST_DF_FOR_HEDGES = 1.5  # his correction falls to zero at one degree of freedom

@@ -6,9 +6,9 @@ import numpy as np
 
 from study_app.analysis.estimates import Ratio
 from study_app.analysis.inference import Pooled, Rule, pooled_share
-from study_app.analysis.options import CONTROL
-from study_app.analysis.tallies import Counts
 from study_app.analysis.tidy import Feedback, Mask, TidyTables
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Counts
 
 MOST_SHOWN = 3
 

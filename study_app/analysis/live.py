@@ -12,8 +12,8 @@ from math import sqrt
 
 from study_app.analysis.estimates import ALPHA, Estimate
 from study_app.analysis.measures import MEASURES, difference
-from study_app.analysis.options import AnalysisOptions
-from study_app.analysis.tallies import Tallies
+from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.tallies import Tallies
 
 TIGHTEST_AT = 8.21  # the information x that minimises the large-sample margin, (1 + 1/x) · log((1 + x) / α²)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from study_app.analysis.options import AnalysisOptions
+from study_app.settings.analysis import AnalysisOptions
 
 
 class Part(BaseModel):

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from study_app.analysis.estimates import Estimate, Ratio, independent_difference, paired_difference
-from study_app.analysis.options import CONTROL, QUESTION_OUTCOMES
-from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
+from study_app.settings.analysis import QUESTION_OUTCOMES
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
 
 
 @dataclass(frozen=True)

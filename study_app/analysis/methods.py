@@ -4,9 +4,10 @@ from study_app.analysis import paper
 from study_app.analysis.estimates import ALPHA
 from study_app.analysis.manifest import Manifest, Settings, TrainedArm
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.options import CONTROL, AnalysisOptions
 from study_app.analysis.results import Results
 from study_app.analysis.wording import counted, listing
+from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.names import CONTROL
 
 METHODS = {
     "gslim": "Greedy SLIM",

@@ -9,11 +9,12 @@ from study_app.analysis.inference import Contrast, Pooled, Rule, contrasts, pool
 from study_app.analysis.lists import Lists, Positions, lists, positions
 from study_app.analysis.manifest import Manifest
 from study_app.analysis.measures import outcomes_of, ratio
-from study_app.analysis.options import CONTROL, AnalysisOptions
 from study_app.analysis.survey import Summary, summaries
 from study_app.analysis.tables import TABLE4_MEASURES, TABLE5_MEASURES
-from study_app.analysis.tallies import Tallies
 from study_app.analysis.tidy import Mask, TidyTables
+from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Tallies
 
 NAMED_AT_MOST = 5
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from study_app.analysis.estimates import Ratio
 from study_app.analysis.measures import MEASURES, ratio
-from study_app.analysis.options import CONTROL, QUESTION_OUTCOMES
-from study_app.analysis.tallies import Tallies
+from study_app.settings.analysis import QUESTION_OUTCOMES
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Tallies
 
 TABLE4_MEASURES: tuple[str, ...] = QUESTION_OUTCOMES
 TABLE5_MEASURES = ("positive", "very_positive", "unknown", "positive_among_unknown")

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from study_app.analysis.manifest import Manifest
-from study_app.analysis.options import CONTROL
-from study_app.analysis.tallies import FEEDBACK_COUNTS, Counts, Tallies, count_ratings
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import FEEDBACK_COUNTS, Counts, Tallies, count_ratings
 
 Texts = NDArray[np.str_]
 Numbers = NDArray[np.float64]  # NaN where the cell or the whole column is absent

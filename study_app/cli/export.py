@@ -3,10 +3,10 @@ from pathlib import Path
 import click
 
 from study_app.cli.study_folder import study_argument
-from study_app.export.cells import ENCODING
 from study_app.export.write import write_export, write_payments
 from study_app.storage import audit
 from study_app.study import Study
+from study_app.tidy.cells import ENCODING
 
 
 @click.command("export")

@@ -12,15 +12,16 @@ from pydantic import ValidationError
 from study_app.analysis.assumptions import default_assumptions, pilot_assumptions
 from study_app.analysis.manifest import Arm, Manifest, Protocol, Settings
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.options import CONTROL, AnalysisOptions
 from study_app.analysis.power import MOST_PER_ARM, effect_for_size, power_of_size, size_for_effect
 from study_app.analysis.preregistration import justification, preregistration
 from study_app.cli.analyze import load
 from study_app.cli.terminal import json_option, print_json, print_table
 from study_app.export.manifest import describe_study
+from study_app.settings.analysis import AnalysisOptions
 from study_app.storage import control
 from study_app.study import Study
-from study_app.study.locking import changed_since_training
+from study_app.study.design_lock import changed_since_training
+from study_app.tidy.names import CONTROL
 from trainer.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from study_app.export.cells import ENCODING
-from study_app.export.columns import PARTICIPANTS, Column, TidyTable
+from study_app.tidy.cells import ENCODING
+from study_app.tidy.columns import PARTICIPANTS, Column, TidyTable
 
 CODEBOOK_COLUMNS = tuple(Column(name, "string", "") for name in ("file", "column", "type", "values", "description"))
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from study_app.export.cells import utc
-from study_app.export.columns import FORMAT
 from study_app.settings import Settings
 from study_app.settings.model import digest
 from study_app.storage import control
+from study_app.tidy.cells import utc
+from study_app.tidy.columns import FORMAT
 from trainer.bundle import Bundle
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from study_app.analysis.options import CONTROL
-from study_app.analysis.tallies import Counts
 from study_app.analysis.tidy import Labels, Numbers
-from study_app.export.columns import FILLER
+from study_app.tidy.columns import FILLER
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Counts
 from trainer.sheets import Sheet
 from trainer.sheets.sheet import number
 

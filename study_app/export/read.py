@@ -10,11 +10,11 @@ from pydantic import ValidationError
 from study_app.analysis import paper
 from study_app.analysis.flow import REAL
 from study_app.analysis.manifest import Manifest
-from study_app.analysis.options import CONTROL
-from study_app.analysis.tallies import Counts, count_feedback
 from study_app.analysis.tidy import Feedback, Labels, Mask, Participants, Ratings, Survey, TidyTables
 from study_app.export import parse
-from study_app.export.columns import FILLER, PARTICIPANTS, STATUSES, SURVEY, VERDICTS
+from study_app.tidy.columns import FILLER, PARTICIPANTS, STATUSES, SURVEY, VERDICTS
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import Counts, count_feedback
 from trainer.errors import InputError
 from trainer.sheets import Sheet, read_sheet
 from trainer.sheets.files import File, opened

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Subquery
 
-from study_app.analysis.options import CONTROL
-from study_app.export.columns import FILLER, PARTICIPANTS
 from study_app.settings import Settings
 from study_app.storage import tidy
+from study_app.tidy.columns import FILLER, PARTICIPANTS
+from study_app.tidy.names import CONTROL
 from trainer.items import Item
 
 Rows = Iterator[Sequence[Any]]

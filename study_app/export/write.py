@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from study_app.export import describe
-from study_app.export.cells import ENCODING, write_csv
-from study_app.export.columns import PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
 from study_app.export.manifest import describe_study
 from study_app.export.rows import TidyRows
 from study_app.storage import control, tidy
 from study_app.study import Study
-from study_app.study.locking import settings_of_record
+from study_app.study.design_lock import settings_of_record
+from study_app.tidy.cells import ENCODING, write_csv
+from study_app.tidy.columns import PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
 from trainer.errors import InputError
 from trainer.progress import track
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from study_app.export.columns import VERDICTS
 from study_app.protocol.steps import Step
 from study_app.settings import Settings
 from study_app.settings.survey import MAX_TEXT_LENGTH, SurveyQuestion
+from study_app.tidy.columns import VERDICTS
 
 RATINGS = ("0", "1", "2", "3", "4", "5")
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from study_app.analysis.tallies import count_feedback, count_ratings
 from study_app.protocol.steps import Step
+from study_app.tidy.tallies import count_feedback, count_ratings
 
 SHORTEST_STRAIGHT_LINE = 5  # fewer equal answers in a row are too likely by chance
 

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from study_app.analysis.options import CONTROL, AnalysisOptions
+from study_app.settings.analysis import AnalysisOptions
 from study_app.settings.recruitment import Recruitment
 from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, SurveyQuestion
 from study_app.settings.wording import N_
+from study_app.tidy.names import CONTROL
 from trainer.options import Options
 from trainer.options.arms import ArmOptions, Plan, check_arm_names
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions

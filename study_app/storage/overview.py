@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Integer, Row, RowMapping, Subquery, case, cast, func, or_, select
 
-from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
 from study_app.storage.tables import TALLY_COLUMNS, steps
 from study_app.storage.tidy import FLAGS
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
 
 
 @dataclass(frozen=True)

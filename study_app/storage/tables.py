@@ -15,7 +15,7 @@ from sqlalchemy import (
     func,
 )
 
-from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS
 
 TALLY_COLUMNS = (*RATING_COUNTS, *(f"{side}_{name}" for side in ("own", "control") for name in FEEDBACK_COUNTS))
 

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from study_app.protocol.allocation import allocate
 from study_app.storage import control, enrolment, throttle, visits
+from study_app.study.design_lock import is_current
 from study_app.study.folder import Study
-from study_app.study.locking import is_current
 
 Door = Literal["open", "paused", "closed", "full"]
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from study_app.storage import control
+from study_app.study.design_lock import NEW_STUDY
 from study_app.study.folder import BUNDLE, Study, in_use
-from study_app.study.locking import NEW_STUDY
 from trainer.arms import Answers
 from trainer.bundle import Bundle
 from trainer.bundle.build import build_bundle, check_plan

@@ -8,8 +8,8 @@ from flask_babel import Babel, force_locale, get_translations, gettext
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study_app.study import Study
+from study_app.study.design_lock import launch
 from study_app.study.folder import TRANSLATIONS
-from study_app.study.locking import launch
 from study_app.web import admin, entry, errors, participant, resources, security
 from study_app.web.site import Site, consent_text, markdown
 from trainer.errors import InputError

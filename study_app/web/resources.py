@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from study_app.storage import control
 from study_app.storage.database import Unavailable
-from study_app.study.locking import is_current
+from study_app.study.design_lock import is_current
 from study_app.web.site import current_study
 
 blueprint = Blueprint("resources", __name__)

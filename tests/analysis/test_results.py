@@ -6,9 +6,9 @@ from scipy import stats
 
 from study_app.analysis import paper
 from study_app.analysis.live import live_contrast
-from study_app.analysis.options import AnalysisOptions
 from study_app.analysis.tables import table4, table5
 from study_app.export.read import read_export
+from study_app.settings.analysis import AnalysisOptions
 from tests.analysis.exports import analyzed, manifest, paper_counts, run, save, simulated, with_extras
 
 

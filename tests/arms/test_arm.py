@@ -49,7 +49,7 @@ def test_items_without_a_positive_score_follow_in_gain_order():
 @pytest.mark.parametrize("asked", [0, 2])
 @pytest.mark.parametrize("shared", [True, False], ids=["one row for all", "a row each"])
 def test_a_batch_is_ranked_as_its_users_are_alone(monkeypatch, asked, shared):
-    monkeypatch.setattr("trainer.arms.parts.NUMBERS", 2 * 6)
+    monkeypatch.setattr("trainer.parallel.NUMBERS", 2 * 6)
     rng, ranker = np.random.default_rng(0), arm(novelty=0.5)
     scores = np.broadcast_to(rng.normal(size=(1 if shared else 5, 6)), (5, 6))
     items = np.array([rng.permutation(6)[:asked] for _ in range(5)])

@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from study_app.cli import main
-from study_app.export.cells import guarded
-from study_app.export.columns import TABLES
 from study_app.export.write import write_export
+from study_app.tidy.cells import guarded
+from study_app.tidy.columns import TABLES
 from tests.support.actors import Person, read_csv
 
 TYPED = ['=HYPERLINK("x")', "-1", 'Amélie; “hi”,\n"there"', "@home"]

@@ -7,9 +7,9 @@ import numpy as np
 
 from trainer.arms.answers import Answers, BoolArray, FloatArray, IntArray
 from trainer.arms.method import Method
-from trainer.arms.parts import parts
 from trainer.arms.popularity import Popularity, descending
 from trainer.arms.ranking import NONE, first, top, without
+from trainer.parallel import parts
 
 
 @dataclass(frozen=True, eq=False)

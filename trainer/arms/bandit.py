@@ -7,10 +7,10 @@ import numpy as np
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Unsuitable
-from trainer.arms.parts import parts
 from trainer.arms.ranking import NONE
 from trainer.arms.sampling import draw, weights
 from trainer.arms.training import Training
+from trainer.parallel import parts
 
 RANKS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 600, 700, 800)
 SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)

@@ -7,8 +7,8 @@ from trainer.arms.method import Arrays
 from trainer.arms.popularity import descending
 from trainer.arms.ranking import NONE, top
 from trainer.arms.training import Training
-from trainer.models.jobs import in_spans
 from trainer.models.puresvd import project, puresvd
+from trainer.parallel import in_spans
 
 COLUMN_BYTES = 2**31  # the most that is stored of P
 FIRST_LOOK = 1024  # items among which favourites are looked for first

@@ -68,7 +68,7 @@ def _thin(weights: FloatArray, draws: int) -> tuple[IntArray, FloatArray]:
 def _tastes(training: Training) -> FloatArray:
     """The leading components of the expected gains. Heavy raters are scaled down, or they would set every question."""
     from trainer.models.panel import leading
-    from trainer.threads import one_blas_thread
+    from trainer.parallel import one_blas_thread
 
     panel = training.shared(panel_of)
     gains = panel.chance * (np.exp2(panel.stars) - 1)

@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from trainer.arms.answers import FloatArray, IntArray
-from trainer.arms.parts import parts
+from trainer.parallel import parts
 
 MOST_COST = 60  # its weight adds nothing to any sum, and keeps the processor clear of slow subnormal numbers
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Unsuitable, powers_of_two
-from trainer.arms.parts import parts
 from trainer.arms.popularity import descending
 from trainer.arms.training import Training
+from trainer.parallel import parts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

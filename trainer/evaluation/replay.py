@@ -9,9 +9,8 @@ import numpy as np
 from trainer.arms import Answers, Arm, FloatArray
 from trainer.evaluation.metrics import accuracy, look_up
 from trainer.evaluation.splits import Newcomers
-from trainer.models.jobs import spans
+from trainer.parallel import in_threads, spans
 from trainer.progress import Advance
-from trainer.threads import in_threads
 
 Pool = Literal["all", "long_tail"]
 POOLS: tuple[Pool, ...] = ("all", "long_tail")

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from trainer.errors import InputError
 from trainer.models.gram_core import dense_gram
-from trainer.models.jobs import in_spans
+from trainer.parallel import in_spans
 
 if TYPE_CHECKING:
     from trainer.models.gram_kernels import Rest

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from trainer.models.jobs import spans
+from trainer.parallel import in_threads, spans
 from trainer.progress import task
-from trainer.threads import in_threads
 
 ALL_DENSE_PRODUCTS = 2e10  # up to here, users × items² by BLAS takes less time than loading numba
 SPARSE_COST = 20  # one sparse product costs as much as this many dense ones

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, diags_array, vstack
 
 from trainer.models.gram import Floats, Gram
 from trainer.models.gram_kernels import Array, kernel
-from trainer.models.jobs import in_spans
+from trainer.parallel import in_spans
 
 ENTRIES_PER_JOB = 1_000_000
 LAST = 2**31 - 1

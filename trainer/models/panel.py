@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from trainer.models.jobs import in_spans
-from trainer.threads import one_blas_thread
+from trainer.parallel import in_spans, one_blas_thread
 
 Indices = NDArray[np.integer[Any]]
 Table = NDArray[np.float32]

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.sparse import csr_array
 
-from trainer.models.jobs import in_spans, spans
+from trainer.parallel import in_spans, in_threads, one_blas_thread, spans
 from trainer.progress import task
-from trainer.threads import in_threads, one_blas_thread
 
 Factors = NDArray[np.float32]
 

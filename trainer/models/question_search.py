@@ -8,8 +8,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from trainer.models.panel import Indices, Table, leading
+from trainer.parallel import one_blas_thread
 from trainer.progress import track
-from trainer.threads import one_blas_thread
 
 Mask = NDArray[np.bool_]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from trainer.models.gram import Block, Floats
-from trainer.models.jobs import in_spans
+from trainer.parallel import in_spans
 
 Ranks = NDArray[np.intp]
 

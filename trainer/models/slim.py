@@ -9,9 +9,9 @@ from scipy.sparse import csc_array, csr_array, eye_array
 
 from trainer.models.gram import Floats, Gram
 from trainer.models.gram_kernels import add_row, parts
-from trainer.models.jobs import for_each
 from trainer.models.neighbours import nearest_by_cosine
 from trainer.models.slim_kernels import fit_column
+from trainer.parallel import for_each
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from trainer.models.gram import Gram
 from trainer.models.neighbours import evened_gram, nearest_by_cosine, nearest_by_probability
 from trainer.models.puresvd import Factors, project, puresvd
 from trainer.models.slim import slim
-from trainer.threads import one_blas_thread
+from trainer.parallel import one_blas_thread
 from trainer.topn.scorers import DenseProduct, Scorer, SparseProduct
 
 

@@ -9,7 +9,7 @@ from trainer.arms import FloatArray, IntArray
 from trainer.arms.popularity import long_tail
 from trainer.evaluation.replay import Pool
 from trainer.models.gram_kernels import Array, Sparse, kernel, parts
-from trainer.models.jobs import in_spans
+from trainer.parallel import in_spans
 from trainer.topn.scorers import Scorer
 
 SCORES_PER_JOB = 1_000_000

@@ -8,9 +8,9 @@ from study_app.analysis.exhibits.exhibit import Exhibit
 from study_app.analysis.exhibits.outcomes import cell_table, contrast_table, grid
 from study_app.analysis.exhibits.people import flag_table, flow_table, survey_tables
 from study_app.analysis.exhibits.shown import list_table, most_shown_table, place_table, position_table
-from study_app.analysis.options import CONTROL
 from study_app.analysis.results import Results
 from study_app.analysis.wording import counted, stamp
+from study_app.tidy.names import CONTROL
 
 __all__ = ["Exhibit", "exhibits"]
 

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from study_app.analysis.exhibits.exhibit import Exhibit
 from study_app.analysis.inference import Contrast
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.options import CONTROL
 from study_app.analysis.results import Outcomes
 from study_app.analysis.tables import LABELS
 from study_app.analysis.wording import (
@@ -17,6 +16,7 @@ from study_app.analysis.wording import (
     signed_span,
     span,
 )
+from study_app.tidy.names import CONTROL
 
 
 def grid(name: str, title: str, note: str, side: str, values: Mapping[str, Mapping[str, float | None]]) -> Exhibit:

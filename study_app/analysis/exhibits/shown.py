@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 
 from study_app.analysis.exhibits.exhibit import Exhibit, Record
 from study_app.analysis.inference import Pooled
-from study_app.analysis.options import CONTROL
 from study_app.analysis.results import Results
 from study_app.analysis.wording import (
     NO_DATA,
@@ -15,6 +14,7 @@ from study_app.analysis.wording import (
     signed_span,
     with_interval,
 )
+from study_app.tidy.names import CONTROL
 
 
 def list_table(results: Results) -> Exhibit:

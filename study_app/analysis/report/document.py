@@ -13,7 +13,7 @@ from study_app.analysis.methods import methods
 from study_app.analysis.report.figures import Picture, pictures
 from study_app.analysis.results import Results
 from study_app.analysis.wording import NO_DATA, counted, finding, notices, stamp
-from study_app.export.cells import ENCODING
+from study_app.tidy.cells import ENCODING
 from trainer.colours import colour
 from trainer.reporting.tables import latex_text
 

@@ -11,9 +11,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from flask import Blueprint, Response, abort, current_app, send_file
 from flask_login import current_user
 
-from study_app.export.cells import ENCODING
 from study_app.export.write import write_export, write_payments
 from study_app.storage import audit, control
+from study_app.tidy.cells import ENCODING
 from study_app.web.admin.view import outcomes_hidden, wants_simulated
 from study_app.web.site import current_study
 

@@ -9,9 +9,9 @@ import numpy as np
 from flask import Blueprint, render_template, request
 from sqlalchemy import Row
 
-from study_app.analysis.options import CONTROL
-from study_app.analysis.tallies import FEEDBACK_COUNTS, RATING_COUNTS, count_feedback, count_ratings
 from study_app.storage import overview
+from study_app.tidy.names import CONTROL
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, count_feedback, count_ratings
 from study_app.web.admin.paging import current_page
 from study_app.web.admin.view import current_view
 from study_app.web.site import current_study

@@ -5,10 +5,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from study_app.tidy.names import CONTROL
 from trainer.errors import InputError
 from trainer.options import Options
-
-CONTROL = "gain"  # the recommender whose list everybody sees
 
 Outcome = Literal[
     "positive", "very_positive", "unknown", "positive_among_unknown", "serendipity", "known", "mean_rating"

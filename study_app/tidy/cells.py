@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from study_app.export.columns import Column
+from study_app.tidy.columns import Column
 
 ENCODING = "utf-8-sig"  # without the byte order mark, Excel garbles accents
 

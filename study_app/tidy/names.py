@@ -1,0 +1,3 @@
+"""Names that stand as values in the tidy tables."""
+
+CONTROL = "gain"  # the recommender whose list everybody sees
