@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection
 
 from study_app.settings import Settings
-from study_app.settings.model import digest
 from study_app.storage import control
 from study_app.tidy.cells import utc
 from study_app.tidy.columns import FORMAT
@@ -21,7 +20,7 @@ def describe_study(connection: Connection, settings: Settings, bundle: Bundle) -
         "exported_at": utc(time.time()),
         "state": control.read(connection).state,
         "joined_after_closing": control.joined_after_closing(connection),
-        "settings_hash": digest(settings.shareable),
+        "settings_hash": settings.hash,
         "bundle_hash": bundle.hash,
         "settings": settings.shareable,
         "consent_texts": control.read_consent_texts(connection),

@@ -1,7 +1,6 @@
 """The sections of study.toml."""
 
-import hashlib
-import json
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -9,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from study_app.settings.analysis import AnalysisOptions
+from study_app.settings.hashing import digest, settings_that_count
 from study_app.settings.recruitment import Recruitment
 from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, SurveyQuestion
 from study_app.settings.wording import N_
@@ -18,12 +18,13 @@ from trainer.options.arms import ArmOptions, Plan, check_arm_names
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
 
 DATA_SECTIONS = ("ratings", "details", "catalogue")
+DATA_DIGEST_DIGITS = 12
 
 # What people see or get, and what was declared: none of it can change once a real participant exists.
 _LOCKED: dict[str, Any] = {
     "study": {"item", "items", "language"},
     "protocol": True,
-    "arms": {"__all__": {"method", "parameters", "novelty", "weight"}},
+    "arms": {"__all__": {*ArmOptions.model_fields, "weight"}},
     "texts": {"instructions"},
     "analysis": True,  # the live interval holds only for a contrast that was fixed in advance
     "before": True,
@@ -35,10 +36,6 @@ _PRIVATE: dict[str, Any] = {
     "recruitment": set(Recruitment.model_fields) - {"platform", "idle_minutes"},
     "server": True,
 }
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 class About(Options):
@@ -174,8 +171,17 @@ class Settings(Options):
     @property
     def data_digests(self) -> dict[str, str]:
         """What a bundle remembers of each data setting: enough to see a change, and no path."""
-        dump = self.model_dump(mode="json", exclude=_PRIVATE)
-        return {f"{name}.{key}": digest(value)[:12] for name in DATA_SECTIONS for key, value in dump[name].items()}
+        dump = settings_that_count(self, _PRIVATE)
+        return {
+            f"{name}.{key}": digest(value)[:DATA_DIGEST_DIGITS]
+            for name in DATA_SECTIONS
+            for key, value in dump[name].items()
+        }
+
+    def data_changed_since(self, digests: Mapping[str, object]) -> list[str]:
+        """The data settings that differ from those that a bundle remembers."""
+        now = self.data_digests
+        return [key for key in {**now, **digests} if now.get(key) != digests.get(key)]
 
     def by_key(self, include: dict[str, Any] | None = None) -> dict[str, object]:
         """The settings under dotted keys, such as "protocol.questions"."""
@@ -188,7 +194,14 @@ class Settings(Options):
     @property
     def shareable(self) -> dict[str, Any]:
         """What may be published with the data: no completion code, link, contact address or folder name."""
-        dump = self.model_dump(mode="json", exclude=_PRIVATE)
+        return self._without_folders(self.model_dump(mode="json", exclude=_PRIVATE))
+
+    @property
+    def hash(self) -> str:
+        """The hash of the shareable settings, which a preregistration and an export both state."""
+        return digest(self._without_folders(settings_that_count(self, _PRIVATE)))
+
+    def _without_folders(self, dump: dict[str, Any]) -> dict[str, Any]:
         for name in DATA_SECTIONS:
             paths = {key: value for key, value in getattr(self, name) if key == "source" or isinstance(value, Path)}
             dump[name] |= {key: PureWindowsPath(path).name for key, path in paths.items()}  # splits at / and \\

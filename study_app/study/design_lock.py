@@ -76,9 +76,7 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
 
 
 def changed_since_training(settings: Settings, manifest: Manifest) -> list[str]:
-    # A setting that is newer than the bundle is missing from its inputs, and counts as unchanged.
-    data = [key for key, now in settings.data_digests.items() if manifest.inputs.get(key, now) != now]
-    return data + differences(dict(manifest.plan), dict(settings.plan))
+    return settings.data_changed_since(manifest.inputs) + differences(dict(manifest.plan), dict(settings.plan))
 
 
 def settings_of_record(study: Study, state: control.Control) -> Settings:
