@@ -1,8 +1,10 @@
-"""Optional questions before and after the main part."""
+"""The researcher's own questions: single ones, scales, and those that compare lists."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from study_app.settings.wording import N_
 from trainer.options import Options
@@ -16,17 +18,34 @@ AGREEMENT = (
     N_("Strongly agree"),
 )
 
+Stage = Literal["before", "between", "after"]
+
+
+def _check_id(name: str) -> str:
+    if name.startswith("check_"):
+        raise ValueError("ids that start with check_ belong to the attention checks; choose another id")
+    return name
+
+
+def _check_labels(labels: Sequence[str]) -> None:
+    if len(labels) < 2 or len(set(labels)) < len(labels):
+        raise ValueError('give two or more options, all different, such as options = ["Yes", "No"]')
+
+
+QuestionId = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$"), AfterValidator(_check_id)]
+Wording = Annotated[str, Field(min_length=1)]
+
 
 class SurveyQuestion(Options):
     """An optional question, on a page of its own. Repeat the block for each question."""
 
-    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    id: QuestionId
     """Its name in the export: small letters, digits and underscores."""
 
-    kind: Literal["choice", "likert", "text"]
-    """One of "choice", "likert" and "text" (up to 2,000 characters)."""
+    kind: Literal["choice", "likert", "number", "text"]
+    """One of "choice", "likert", "number" and "text" (up to 2,000 characters)."""
 
-    text: str = Field(min_length=1)
+    text: Wording
     """The wording."""
 
     options: tuple[str, ...] = ()
@@ -35,19 +54,93 @@ class SurveyQuestion(Options):
     required: bool = False
     """Whether an answer is needed to go on."""
 
+    min: float | None = None
+    """The smallest answer to a number question."""
+
+    max: float | None = None
+    """The largest answer to a number question."""
+
+    decimals: int = Field(default=0, ge=0, le=3)
+    """How many decimal places the answer to a number question may have."""
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self.options or (AGREEMENT if self.kind == "likert" else ())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.id.startswith("check_"):
-            raise ValueError("ids that start with check_ belong to the attention checks; choose another id")
-        if self.kind == "text" and self.options:
-            raise ValueError('a text question has no options; remove them, or set kind = "choice"')
-        if self.kind != "text" and (len(self.labels) < 2 or len(set(self.labels)) < len(self.labels)):
-            raise ValueError('give two or more options, all different, such as options = ["Yes", "No"]')
+        if self.kind in ("choice", "likert"):
+            _check_labels(self.labels)
+        elif self.options:
+            raise ValueError(f'a {self.kind} question has no options; remove them, or set kind = "choice"')
+        if self.kind == "number":
+            if self.min is None or self.max is None or self.min >= self.max:
+                raise ValueError("a number question needs a min and a larger max, such as min = 18 and max = 120")
+            if any(round(bound, self.decimals) != bound for bound in (self.min, self.max)):
+                raise ValueError(f"min and max have more than {self.decimals} decimal places; raise decimals")
+        elif self.min is not None or self.max is not None or self.decimals:
+            raise ValueError('min, max and decimals belong to a number question; remove them, or set kind = "number"')
         return self
+
+
+class Scale(Options):
+    """Several statements on one page, whose mean is a participant's score. Repeat the block for each scale."""
+
+    id: QuestionId
+    """The score's name as an outcome. In the export its statements are ID_1, ID_2 and so on."""
+
+    when: Stage = "after"
+    """Where it is asked: "before" the questions, "between" them and the recommendations, or "after" those."""
+
+    text: Wording | None = None
+    """The page's heading. By default it asks how much the participant agrees."""
+
+    statements: tuple[Wording, ...] = Field(min_length=2, max_length=30)
+    """The statements, in the order in which they are shown."""
+
+    reversed: tuple[int, ...] = ()
+    """The numbers, from 1, of the statements that are scored the other way round."""
+
+    options: tuple[str, ...] = Field(default=(), max_length=11)
+    """The points' labels, from the lowest to the highest. By default, five points of agreement."""
+
+    required: bool = True
+    """Whether every statement needs an answer to go on."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.options or AGREEMENT
+
+    @property
+    def statement_ids(self) -> tuple[str, ...]:
+        return tuple(f"{self.id}_{number}" for number in range(1, len(self.statements) + 1))
+
+    def keyed(self, number: int, point: float) -> float:
+        """Return what the answer `point` to statement `number` counts in the score. Both are from 1."""
+        return len(self.labels) + 1 - point if number in self.reversed else point
+
+    def score(self, points: Sequence[float | None]) -> float | None:
+        """Return the mean of one participant's answers after reversing, or None if they skipped a statement."""
+        keyed = [self.keyed(number, point) for number, point in enumerate(points, 1) if point is not None]
+        return fmean(keyed) if len(keyed) == len(self.statements) else None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_labels(self.labels)
+        count = len(self.statements)
+        if not all(1 <= number <= count for number in self.reversed) or len(set(self.reversed)) < len(self.reversed):
+            raise ValueError(f"reversed takes the statements' numbers, from 1 to {count}, each at most once")
+        return self
+
+
+class ComparisonQuestion(Options):
+    """A question on a page that shows the lists side by side, after their items. Repeat the block for each question."""
+
+    id: QuestionId
+    """Its name in the export: small letters, digits and underscores."""
+
+    text: Wording
+    """The wording, such as "Which list has more variety?". The answer is one list, or that there is no difference."""
 
 
 PRESET_BEFORE = (
