@@ -54,6 +54,9 @@ participants = Table(
     Column("failed_checks", Integer),
     Column("straight_lining", Boolean),
     *(Column(name, Integer) for name in TALLY_COLUMNS),
+    Column("question_pages", Integer),
+    Column("question_seconds", Double),
+    Column("picked", Integer),  # items chosen on grid, pair and search pages
 )
 Index("one_record_per_id", func.lower(participants.c.recruitment_id), unique=True)
 
@@ -85,6 +88,29 @@ steps = Table(
     Column("point", Integer),
     Column("seconds", Double),
     Column("answered_at", Double),
+    sqlite_with_rowid=False,
+)
+
+slots = Table(  # the parts of a step that has several, such as a grid's items or a scale's statements
+    "slots",
+    metadata,
+    Column("participant", ForeignKey(participants.c.id), primary_key=True),
+    Column("number", Integer, primary_key=True),  # the step's
+    Column("slot", Integer, primary_key=True),  # in the order shown, from 1
+    Column("item_id", Text),
+    Column("recommender", Text),
+    Column("rank", Integer),
+    Column("fallback", Boolean, nullable=False),
+    Column("value", Integer),
+    sqlite_with_rowid=False,
+)
+
+scores = Table(  # a finisher's further outcomes, worked out with their last answer so that the dashboard stays quick
+    "scores",
+    metadata,
+    Column("participant", ForeignKey(participants.c.id), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Double, nullable=False),
     sqlite_with_rowid=False,
 )
 
