@@ -17,6 +17,7 @@ from trainer.progress import Advance, reporting
 SECONDS_BETWEEN_LOG_LINES = 10
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of tables.")
+force_option = click.option("--force", is_flag=True, help="Replace files that this command did not write.")
 
 
 def print_json(result: object) -> None:

@@ -1,15 +1,14 @@
 """Connections and transactions, the same for SQLite and PostgreSQL to all who use them."""
 
-import fcntl
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, exc, text
 
 from study_app.storage import engines, scrubbing
 from trainer.errors import InputError
+from trainer.locks import locked
 
 Unavailable = (exc.DBAPIError, exc.TimeoutError, OSError)  # the database cannot do it now; nothing was acknowledged
 
@@ -97,16 +96,7 @@ class Database:
                 if scrub(connection, rewrite) and self._scrub_request.stat().st_mtime_ns == requested_at:
                     self._scrub_request.unlink()
 
-    @contextmanager
-    def _sole_writer(self) -> Iterator[None]:
+    def _sole_writer(self) -> AbstractContextManager[None]:
         # SQLite's own lock makes waiters sleep and poll, and before 3.51.3 a checkpoint can race with another
         # process's write. The kernel's lock wakes the next writer at once, and dies with a killed worker.
-        if not self.is_sqlite:
-            yield
-            return
-        descriptor = os.open(self._lock_file, os.O_CREAT | os.O_RDWR, 0o600)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked(self._lock_file) if self.is_sqlite else nullcontext()

@@ -1,11 +1,9 @@
 """The study folder: study.toml, a secret, the bundle and the database."""
 
-import fcntl
 import hmac
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -15,10 +13,11 @@ from sqlalchemy.exc import DBAPIError
 from study_app.protocol.path import StudyPath
 from study_app.settings import Settings, read_settings
 from study_app.settings.document import commented_toml
-from study_app.storage import control, schema
-from study_app.storage.database import Database, cause
+from study_app.storage import audit, control, schema
+from study_app.storage.database import Database, Unavailable, cause
 from trainer.bundle import Bundle, load_bundle
 from trainer.errors import InputError
+from trainer.locks import locked
 
 SETTINGS = "study.toml"
 SECRET = "secret"
@@ -57,6 +56,18 @@ class Study:
     def key(self, purpose: str) -> str:
         """A value that only the holder of the secret can derive."""
         return hmac.digest(self.secret.encode(), purpose.encode(), "sha256").hex()
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files and folders that study.toml names as the study's data."""
+        sections = self.settings.ratings, self.settings.details, self.settings.catalogue
+        named = [value for section in sections for key, value in section if isinstance(value, Path) or key == "source"]
+        return [self.folder / Path(value).expanduser() for value in named]
+
+    def log(self, action: str, detail: str = "") -> None:
+        """Note a command that only reads the study. It must work on a full disk too, and then goes unnoted."""
+        with suppress(*Unavailable):
+            audit.log_action(self.database, audit.COMMAND_LINE, action, detail)
 
     @cached_property
     def bundle(self) -> Bundle:
@@ -125,13 +136,8 @@ def _refuse_to_leave_answers_behind(file: Path) -> None:
         )
 
 
-@contextmanager
-def in_use(folder: Path, *, alone: bool) -> Iterator[None]:
+def in_use(folder: Path, *, alone: bool) -> AbstractContextManager[None]:
     """Servers share a folder. Whoever replaces its contents must have it `alone`."""
-    with (folder / ".in-use").open("a") as file:
-        try:
-            fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            doing = "being served, prepared or restored" if alone else "being prepared or restored"
-            raise InputError(f"{folder} is {doing}. Stop that command or let it end, then try again.") from None
-        yield
+    doing = "being served, prepared or restored" if alone else "being prepared or restored"
+    refusal = f"{folder} is {doing}. Stop that command or let it end, then try again."
+    return locked(folder / ".in-use", shared=not alone, refusal=refusal)

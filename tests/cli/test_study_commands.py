@@ -85,7 +85,7 @@ def test_a_failing_database_gives_a_message(study, tmp_path):
         connection.exec_driver_sql("DROP TABLE steps")
     result = gslim("export", study.folder, "--out", tmp_path / "export")
     assert (result.exit_code, "The database cannot be used" in result.stderr) == (1, True)
-    assert not list((tmp_path / "export").iterdir())
+    assert not (tmp_path / "export").exists()
 
 
 def test_accounts(app, folder):
@@ -106,5 +106,5 @@ def test_accounts(app, folder):
 
 def test_a_place_that_cannot_be_written_is_named(study):
     result = gslim("export", study.folder, "--out", study.folder / "secret/export")
-    assert (result.exit_code, "secret/export: Not a directory. Check the path" in result.stderr) == (1, True)
+    assert (result.exit_code, "secret is a file" in result.stderr) == (1, True)
     assert "secret is a file" in gslim("analyze", study.folder, "--out", study.folder / "secret").stderr
