@@ -1,11 +1,11 @@
 """`gslim topn`: Ning and Karypis's comparison of top-N recommenders."""
 
 import logging
-from collections import defaultdict
 from pathlib import Path
 
 import click
 
+from study_app.cli.assignments import Assignments, assignments
 from study_app.cli.source import source_argument
 from study_app.cli.terminal import json_option, print_json, print_table
 from trainer.datasets import read_ratings
@@ -29,18 +29,15 @@ def _lengths(context: click.Context, parameter: click.Parameter, text: str) -> l
     return sorted({length.convert(part, parameter, context) for part in text.split(",")})
 
 
-def _settings(
-    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
-) -> dict[str, dict[str, list[float]]]:
-    settings: dict[str, dict[str, list[float]]] = defaultdict(dict)
-    for text in texts:
+def _values_to_try(settings: Assignments) -> dict[str, dict[str, list[float]]]:
+    def numbers(text: str) -> list[float]:
         try:
-            key, values = text.split("=")
-            model, name = key.strip().lower().split(".")
-            settings[model][name] = [float(value) for value in values.split(",")]
+            return [float(value) for value in text.split(",")]
         except ValueError as error:
-            raise click.BadParameter(f'Cannot use "{text}". Write it like slim.l1=4 or slim.l1=1,4,16.') from error
-    return settings
+            problem = f'Cannot use "{text}". Write it like slim.l1=4 or slim.l1=1,4,16.'
+            raise click.BadParameter(problem, param_hint="--set") from error
+
+    return {model.lower(): {key: numbers(text) for key, text in given.items()} for model, given in settings.items()}
 
 
 @click.command(context_settings={"show_default": True})
@@ -52,7 +49,7 @@ def _settings(
     "--set",
     "settings",
     multiple=True,
-    callback=_settings,
+    callback=assignments,
     metavar="MODEL.NAME=VALUES",
     help="Fix a parameter, or list the values to try.",
 )
@@ -66,7 +63,7 @@ def command(
     models: list[str] | None,
     kind: str,
     n: list[int],
-    settings: dict[str, dict[str, list[float]]],
+    settings: Assignments,
     grid: bool,
     seed: int,
     splits: int,
@@ -77,7 +74,8 @@ def command(
 
     Parameters are tuned on a second hidden rating per user, unless fixed as in --set slim.l1=4 --set slim.lf=256.
     """
-    plan = Plan(models, [name for name in INPUTS if kind in (name, "both")], n, settings, grid, seed, splits)
+    inputs = [name for name in INPUTS if kind in (name, "both")]
+    plan = Plan(models, inputs, n, _values_to_try(settings), grid, seed, splits)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     comparison = compare(read_ratings(source).matrix, plan)

@@ -132,7 +132,8 @@ def test_too_few_ratings_are_refused():
     [
         ("--models slim,knn", 'no model "knn"'),
         ("--n 5,0", "--n"),
-        ("--set slim=3", "slim.l1=4"),
+        ("--set slim=3", "MODEL.NAME=VALUES"),
+        ("--set slim.l1=few", "slim.l1=4"),
         ("--set slim.beta=3", "It has l1, lf"),
         ("--set slim.l1=nan", "from 0"),
         ("--set itemprob.alpha=400", "from 0 to 4,"),
