@@ -12,7 +12,7 @@ from trainer.datasets import read_ratings
 from trainer.options.data import RatingsOptions
 from trainer.topn.comparison import compare
 from trainer.topn.models import MODELS
-from trainer.topn.plan import INPUTS, Plan
+from trainer.topn.plan import INPUTS, ComparisonPlan
 from trainer.topn.report import records, tables, write_report
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ def command(
     Parameters are tuned on a second hidden rating per user, unless fixed as in --set slim.l1=4 --set slim.lf=256.
     """
     inputs = [name for name in INPUTS if kind in (name, "both")]
-    plan = Plan(models, inputs, n, _values_to_try(settings), grid, seed, splits)
+    plan = ComparisonPlan(models, inputs, n, _values_to_try(settings), grid, seed, splits)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     comparison = compare(read_ratings(source).matrix, plan)

@@ -4,7 +4,6 @@ from scipy.sparse import csr_array, random_array
 
 from tests.models.direct import dense, random_ratings
 from trainer.errors import InputError
-from trainer.models import gram_core
 from trainer.models.gram import ALWAYS_KEPT, Gram
 
 
@@ -23,7 +22,7 @@ def test_rows_are_exact_however_little_is_kept(memory):
 def test_dense_and_sparse_parts_add_up_wherever_the_border_is(monkeypatch, sparse_cost):
     settings = {"ALL_DENSE_PRODUCTS": 0, "RATINGS_PER_GROUP": 200, "PANEL": 8, "SPARSE_COST": sparse_cost}
     for name, value in settings.items():
-        monkeypatch.setattr(gram_core, name, value)
+        monkeypatch.setattr(f"trainer.models.gram.{name}", value)
     matrix = random_ratings(1, 150, 301)  # some users have more ratings than a group
     assert np.array_equal(Gram(matrix).rows(range(301)), dense(matrix).T @ dense(matrix))
 

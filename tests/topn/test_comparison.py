@@ -13,9 +13,9 @@ from tests.models.test_train_command import write_ratings
 from tests.support.programs import skip
 from trainer.errors import InputError
 from trainer.topn.comparison import compare
+from trainer.topn.leave_one_out import leave_one_out
 from trainer.topn.models import MODELS, Axis
-from trainer.topn.plan import Plan
-from trainer.topn.protocol import leave_one_out
+from trainer.topn.plan import ComparisonPlan
 
 SMALL = {"rank": 6, "neighbours": 15, "l1": 1, "lf": 16, "alpha": 0.4, "penalty": 0.01, "confidence": 4}
 SMALL |= {"rate": 0.03, "passes": 100}
@@ -43,7 +43,7 @@ def require_model(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_finds_planted_tastes_and_repeats_itself(x, name):
     require_model(name)
-    plan = Plan([name], ["binary", "ratings"], [5], {name: {key: [SMALL[key]] for key in MODELS[name].space}})
+    plan = ComparisonPlan([name], ["binary", "ratings"], [5], {name: {key: [SMALL[key]] for key in MODELS[name].space}})
     first, again = compare(csr_array(x), plan), compare(csr_array(x), plan)
     assert len(first.runs) == (1 if name.startswith("bpr") else 2)
     for run, repeated in zip(first.runs, again.runs, strict=True):
@@ -67,7 +67,7 @@ def test_the_figures_equal_those_of_a_plain_loop(topn, x):
 def test_tuning_picks_the_best_trial_and_never_sees_the_hidden_ratings(x):
     split, altered = leave_one_out(csr_array(x), np.random.default_rng(0)), x.copy()
     altered[split.users, split.items] = 6 - split.stars
-    plan = Plan(["userknn"], ["ratings"], [3])
+    plan = ComparisonPlan(["userknn"], ["ratings"], [3])
     run, other = (compare(csr_array(ratings), plan).runs[0] for ratings in (x, altered))
     assert [trial.hr for trial in run.tuning] == [trial.hr for trial in other.tuning]
     assert len(run.tuning) > 2
@@ -75,7 +75,7 @@ def test_tuning_picks_the_best_trial_and_never_sees_the_hidden_ratings(x):
 
 
 def test_differences_are_paired_with_the_first_entrant(x):
-    comparison = compare(csr_array(x), Plan(["itemknn", "userknn"], n=[3]))
+    comparison = compare(csr_array(x), ComparisonPlan(["itemknn", "userknn"], n=[3]))
     first, second = (run.ranks["all"] <= 3 for run in comparison.runs)
     difference, gaps = comparison.difference("userknn", "binary", "all", "hr", 3), 1.0 * second - first
     assert difference.value == pytest.approx(gaps.mean())
@@ -101,7 +101,7 @@ def test_the_command_writes_tables_and_figures(topn, tmp_path):
 
 
 def test_the_rank_that_is_reported_is_the_one_that_was_fitted(x):
-    run = compare(csr_array(x), Plan(["puresvd"], settings={"puresvd": {"rank": [500]}})).runs[0]
+    run = compare(csr_array(x), ComparisonPlan(["puresvd"], settings={"puresvd": {"rank": [500]}})).runs[0]
     assert run.test.parameters == {"rank": 60} and run.test.size == 60 * 60
 
 
@@ -116,15 +116,15 @@ def test_a_model_that_cannot_run_is_left_out_unless_it_was_asked_for(monkeypatch
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(MODELS, "wrmf", replace(MODELS["wrmf"], package="absent_package"))
     monkeypatch.setitem(MODELS, "bprmf", replace(MODELS["bprmf"], package="broken_package"))
-    assert {name for name, _ in Plan().entrants(30_000)} == set(MODELS) - {"wrmf", "bprmf", "bprknn"}
+    assert {name for name, _ in ComparisonPlan().entrants(30_000)} == set(MODELS) - {"wrmf", "bprmf", "bprknn"}
     assert "pip install absent_package" in caplog.text and "libgomp.so.1" in caplog.text
     with pytest.raises(InputError, match="at most 20,000 items"):
-        Plan(["bprknn"]).entrants(30_000)
+        ComparisonPlan(["bprknn"]).entrants(30_000)
 
 
 def test_too_few_ratings_are_refused():
     with pytest.raises(InputError, match="at least three ratings"):
-        compare(csr_array(np.ones((9, 2), np.float32)), Plan())
+        compare(csr_array(np.ones((9, 2), np.float32)), ComparisonPlan())
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from tests.models.direct import dense, random_ratings
-from trainer.topn import protocol
-from trainer.topn.protocol import Split, hit_ranks, leave_one_out, per_user
-from trainer.topn.scorers import DenseProduct, SparseProduct
+from trainer.topn.fits import DenseProduct, SparseProduct
+from trainer.topn.leave_one_out import Split, hit_ranks, leave_one_out, per_user
 from trainer.topn.trials import climb
 
 
@@ -29,7 +28,7 @@ def test_ranks_skip_rated_items_and_the_long_tail_skips_the_head():
 
 @pytest.mark.parametrize("n", [1, 7, 100])
 def test_ranks_equal_a_stable_sort_of_the_positive_scores(monkeypatch, n):
-    monkeypatch.setattr(protocol, "SCORES_PER_JOB", 300)
+    monkeypatch.setattr("trainer.topn.leave_one_out.SCORES_PER_JOB", 300)
     split = leave_one_out(random_ratings(1, 80, 40, stars="binary"), np.random.default_rng(0))
     weights = random_ratings(2, 40, 40, density=0.1, stars="binary")  # many ties, and many scores of zero
     scores, expected = dense(split.matrix @ weights) * (dense(split.matrix) == 0), []

@@ -9,7 +9,8 @@ from trainer.progress import track
 
 MOST_ITEMS = 20_000  # C is dense: 1.6 GB at this size
 PAIRS_PER_USER = 16  # in one pass
-TILE = 32
+TILE = 32  # rows of C that are mirrored together
+LARGEST_LEAD = 30.0  # beyond it a step is nil, and the exponential would overflow
 
 
 def bprknn(matrix: csr_array, *, rate: float, penalty: float, passes: int, seed: int) -> NDArray[np.float32]:
@@ -41,7 +42,7 @@ def _learn(c: Array, by_user: Sparse, users: Array, liked: Array, others: Array,
             lead += up[item] - down[item]
             known |= item == others[draw]
         if not known:
-            surprise = 1 / (1 + np.exp(min(lead, 30.0)))
+            surprise = 1 / (1 + np.exp(min(lead, LARGEST_LEAD)))
             for item in own:
                 up[item] += rate * (surprise - penalty * up[item])
                 down[item] -= rate * (surprise + penalty * down[item])

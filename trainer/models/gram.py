@@ -1,7 +1,7 @@
 """G = XᵀX, the only view of the ratings that SLIM and Greedy SLIM need."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import isqrt
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from trainer.errors import InputError
-from trainer.models.gram_core import dense_gram
-from trainer.parallel import in_spans
+from trainer.parallel import in_spans, in_threads, spans
+from trainer.progress import task
 
 if TYPE_CHECKING:
     from trainer.models.gram_kernels import Rest
@@ -19,9 +19,14 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 
 MEMORY = 1_300_000_000  # bytes: all of G for Netflix's 17,770 items
+EXACT_IN_FLOAT32 = 2**24  # whole numbers up to this
 ALWAYS_KEPT = 2048  # items, memory permitting
 SPARSE_ROW = 1 / 4  # products per entry, up to which a row of G is not worth keeping
-RATINGS_PER_JOB = 500_000
+ALL_DENSE_PRODUCTS = 2e10  # up to here, users × items² by BLAS takes less time than loading numba
+SPARSE_COST = 20  # one sparse product costs as much as this many dense ones
+RATINGS_PER_GROUP = 500_000  # a group's ratings stay in the processor's cache
+GROUPS_AT_ONCE = 16  # bounds the memory that their dense parts take
+PANEL = 256  # rows of G in one job
 
 
 class Gram:
@@ -39,7 +44,8 @@ class Gram:
             raise InputError("SLIM needs finite ratings of 0 or more. Shift the scale, or drop the other ratings.")
         self.matrix = matrix
         sums, self.diagonal, self.norm_bounds, half_stars = _column_totals(matrix)  # ‖G_i‖ ≤ norm_bounds[i]
-        exact = half_stars and 4 * self.diagonal.max(initial=0) <= 2**24  # no entry of G exceeds the diagonal's largest
+        # Products of half stars are whole quarters, and no entry of G exceeds the diagonal's largest.
+        exact = half_stars and 4 * self.diagonal.max(initial=0) <= EXACT_IN_FLOAT32
         self.dtype = np.dtype(np.float32 if exact else np.float64)
         self._ceilings = top * sums  # no entry in a column of G is above this
         self._order = np.argsort(-sums, kind="stable")
@@ -66,7 +72,7 @@ class Gram:
             # One fit pays only for what it needs. A second, larger request means a grid, which will need the rest.
             kept = self._capacity if len(self._kept) else min(size, self._capacity)
             self._kept, self._latest = self._kept[:0, :0].copy(), None
-            self._kept = dense_gram(matrix, self._order[:kept])
+            self._kept = _dense_gram(matrix, self._order[:kept])
         if self._latest is None or len(self._latest.items) != size:
             items = self._order[:size]
             self._latest = Block(matrix, items, self.diagonal[items], self._kept, min(size, len(self._kept)))
@@ -136,6 +142,65 @@ def _column_totals(matrix: csr_array) -> tuple[Floats, Floats, Floats, bool]:
         odd = np.full(items, (np.rint(2 * stars) != 2 * stars).any())
         return np.array([x.sum(axis=0), squared.sum(axis=0), np.sqrt(squared @ np.ones(items)) @ x, odd])
 
-    pieces = in_spans(totals, users, users * RATINGS_PER_JOB // max(matrix.nnz, 1))
+    pieces = in_spans(totals, users, users * RATINGS_PER_GROUP // max(matrix.nnz, 1))
     sums, squares, norms, odd = sum(pieces, np.zeros((4, items)))
     return sums, squares, norms, not odd.any()
+
+
+def _dense_gram(matrix: csr_array, items: NDArray[np.intp]) -> NDArray[Any]:
+    """G among `items`, the most rated first: by BLAS where the ratings are dense, by a sparse kernel elsewhere.
+
+    Users are taken in groups of like activity, so that each group has its own border between dense and sparse.
+    """
+    size = len(items)
+    gram = np.zeros((size, size), matrix.dtype)
+    all_dense = matrix.shape[0] * size**2 <= ALL_DENSE_PRODUCTS
+    counts = np.diff(matrix.indptr)
+    users = np.argsort(counts, kind="stable")
+    starts = np.searchsorted(np.cumsum(counts[users]), np.arange(RATINGS_PER_GROUP, matrix.nnz, RATINGS_PER_GROUP))
+    groups = np.split(users, starts)
+    panels = spans(size, PANEL)[::-1]  # the longest first, so that the threads end together
+    with task("Multiplying the ratings", len(groups)) as advance:
+        for span in spans(len(groups), GROUPS_AT_ONCE):
+            ready = list(in_threads(lambda group: _Group(matrix[group], items, all_dense), groups[span]))
+            list(in_threads(partial(_add_panel, gram, ready), panels))
+            advance(len(ready))
+    list(in_threads(partial(_mirror, gram), panels))
+    return gram
+
+
+class _Group:
+    """Some users' ratings: dense up to the border, and sparse throughout."""
+
+    def __init__(self, ratings: csr_array, items: NDArray[np.intp], all_dense: bool) -> None:
+        by_item = ratings.T.tocsr()[items]
+        self.border = len(items) if all_dense else _border(by_item)
+        self.dense = by_item[: self.border].toarray()
+        if self.border < len(items):
+            from trainer.models.gram_kernels import parts
+
+            self.sparse = parts(by_item), parts(by_item.T.tocsr())
+
+
+def _border(by_item: csr_array) -> int:
+    """The number of leading rows of G, in whole panels, that BLAS computes sooner than the sparse kernel."""
+    density = np.diff(by_item.indptr) / max(by_item.shape[1], 1)
+    share_of_pairs = density * np.cumsum(density) / np.arange(1, len(density) + 1)
+    return min(round(np.count_nonzero(share_of_pairs * SPARSE_COST > 1) / PANEL) * PANEL, len(density))
+
+
+def _add_panel(gram: NDArray[Any], groups: list[_Group], panel: slice) -> None:
+    for group in groups:
+        if panel.stop <= group.border:
+            gram[panel, : panel.stop] += group.dense[panel] @ group.dense[: panel.stop].T
+        else:
+            from trainer.models.gram_kernels import add_lower_triangle
+
+            add_lower_triangle(gram, panel.start, panel.stop, *group.sparse)
+
+
+def _mirror(gram: NDArray[Any], panel: slice) -> None:
+    for tile in spans(panel.start, PANEL):
+        gram[tile, panel] = gram[panel, tile].T
+    corner = gram[panel, panel]
+    corner[:] = np.tril(corner) + np.tril(corner, -1).T

@@ -13,8 +13,8 @@ from trainer.progress import task
 
 TIE = 1e-11  # drops this close, relatively, differ by rounding alone
 NOISE = 1e-24  # so does a drop this small from zero, as a share of ‖X‖²
-FIRST_BATCH = 16
-FIRST_CONDENSING = 32  # the round at which storing the excess starts to pay; it is condensed at each double
+FIRST_BATCH, BATCH_GROWTH = 16, 3  # rows whose drops are renewed together: few at first, as the leader often holds
+FIRST_CONDENSING = 32  # storing the excess pays from this round on. Its zeros are dropped in rounds 64, 128, ...
 
 
 @dataclass(frozen=True)
@@ -76,5 +76,5 @@ def _leaders(excess: ComputedExcess | StoredExcess, bounds: Floats, divisors: Fl
         bounds[batch] = drops = np.where(drops > noise, drops, 0)
         best = max(best, drops.max() * (1 - TIE))
         stale = stale[bounds[stale] >= best]
-        size *= 3
+        size *= BATCH_GROWTH
     return np.flatnonzero((bounds >= best) & (bounds > 0))

@@ -1,16 +1,13 @@
 """Each item's most similar items. Given Xᵀ in place of X, each user's most similar users."""
 
-import heapq
-
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from trainer.models.gram import Floats, Gram
-from trainer.models.gram_kernels import Array, kernel
+from trainer.models.ranking import NONE, top
 from trainer.parallel import in_spans
 
 ENTRIES_PER_JOB = 1_000_000
-LAST = 2**31 - 1
 
 
 def nearest_by_cosine(gram: Gram, neighbours: int) -> csr_array:
@@ -36,37 +33,17 @@ def nearest_by_probability(evened: Gram, neighbours: int, alpha: float) -> csr_a
 
 def _nearest(gram: Gram, left: Floats, right: Floats, neighbours: int) -> csr_array:
     """Keep each row's largest positive G_ij / (left_i · right_j), off the diagonal. Ties go to the lower column."""
-    size, block = len(left), gram.above(-1)
-    items, right = block.items, right[block.items]
+    size = len(left)
+    divisors = np.where(right > 0, right, 1)
     gram.rows([0])  # whatever is computed on first use is then there for all threads
 
     def job(span: slice) -> csr_array:
-        ranks = gram.ranks[span]
-        rows = block.rows(ranks)
-        rows[np.arange(len(ranks)), ranks] = 0
-        return csr_array(_largest(rows, left[span], right, items, min(neighbours, size)), rows.shape)
+        items = np.arange(size)[span]
+        # Rounded to float32, quotients that are equal but for rounding tie.
+        quotients = (gram.rows(items) / divisors).astype(np.float32)
+        quotients[np.arange(len(items)), items] = 0
+        best = top(quotients, min(neighbours, size))
+        rows, columns = np.nonzero(best != NONE)[0], best[best != NONE]
+        return csr_array((quotients[rows, columns] / left[items[rows]], (rows, columns)), quotients.shape, np.float32)
 
     return csr_array(vstack(in_spans(job, size, ENTRIES_PER_JOB // size, "Finding neighbours")).sorted_indices())
-
-
-@kernel
-def _largest(rows: Array, left: Array, right: Array, items: Array, count: int) -> tuple[Array, Array, Array]:
-    """The data, indices and indptr of each row's largest quotients.
-
-    A quotient is rounded to float32, so that those which are equal but for rounding tie. Its bits order as it does,
-    and make one key with its item's.
-    """
-    values, columns = np.empty(len(rows) * count, np.float32), np.empty(len(rows) * count, np.int32)
-    starts, end = np.zeros(len(rows) + 1, np.int32), 0
-    for number, row in enumerate(rows):
-        best, floor = [0] * count, 0.0
-        for j in range(len(row)):
-            if row[j] > floor * right[j]:
-                heapq.heappushpop(best, np.int64(np.float32(row[j] / right[j]).view(np.int32)) << 32 | LAST - items[j])
-                floor = float(np.int32(best[0] >> 32).view(np.float32)) * (1 - 1e-6)
-        for key in best:
-            if key:
-                values[end], columns[end] = np.int32(key >> 32).view(np.float32) / left[number], LAST - (key & LAST)
-                end += 1
-        starts[number + 1] = end
-    return values[:end], columns[:end], starts

@@ -15,12 +15,30 @@ from trainer.parallel import in_spans, one_blas_thread
 Indices = NDArray[np.integer[Any]]
 Table = NDArray[np.float32]
 
-KNOWING_RANK, RATING_RANK, GAIN_RANK = 48, 12, 200
+KNOWING_RANK = 48  # who knows what is seen for every user and item, so it supports many factors
+RATING_RANK = 12  # stars are seen for known items only, and support few
+GAIN_RANK = 200  # the most that a reader may use
 USERS_PER_RANK = 20  # a small panel gets fewer factors
-ROUNDS = 15
-ITEMS_AT_ONCE = 64  # in the logistic regressions, whose tables then stay in the processor's cache
-PRIOR = 3  # the ridge penalty on an item's logistic coefficients
-LEAST_NOISE = 0.5  # stars
+SPARE_VECTORS, POWER_STEPS = 10, 3  # the usual settings of randomised subspace iteration
+TINY = 1e-9  # keeps a divisor from being zero
+
+# The logistic regressions for who knows what, by gradient steps with momentum.
+ROUNDS = 15  # they stop well short of the optimum, for speed
+ITEMS_AT_ONCE = 64  # their tables then stay in the processor's cache
+PRIOR = 3  # the ridge penalty on an item's coefficients
+FIRST_RATE = 0.5  # as a share of a Newton step, which would overshoot with momentum
+MOMENTUM = 0.5
+LONGEST_STEP = 0.3  # in one coefficient. A rare item's first steps would be far too long
+LARGEST_LOGIT = 12  # no chance is 0 or 1, so that any answer has a finite log likelihood
+# Added to spreads, for data in which all users are alike in some respect.
+LEAST_COMPONENT_SPREAD, LEAST_ACTIVITY_SPREAD, LEAST_CURVATURE = 1e-3, 0.1, 0.01
+
+# The model of the stars. Each estimate is shrunk, as if some more ratings had shown nothing special.
+PRIOR_RATINGS = 5  # for an item's mean and a user's bias
+USER_PRIOR = 0.15  # for a user's factors: as if they had rated this share of the items
+ITEM_PRIOR = 30  # for an item's factors: as if this many more users had rated it
+LEAST_ITEM_PRIOR = 1e-6  # for a factor on which no user differs
+LEAST_NOISE = 0.5  # stars. With less, one odd rating would rule out nearly every user
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +66,7 @@ def fit_panel(matrix: csr_array, columns: Indices) -> Panel:
         noise = max(LEAST_NOISE, float(np.sqrt((known * (ratings - stars) ** 2).sum() / max(known.sum(), 1))))
 
         given, expected = np.exp2(ratings) - 1, chance * (np.exp2(stars) - 1)
-        gains = (given + expected * (given.sum(axis=0) / expected.sum(axis=0).clip(1e-9))) / 2
+        gains = (given + expected * (given.sum(axis=0) / expected.sum(axis=0).clip(TINY))) / 2
         users = leading(gains.T, GAIN_RANK)
         items = matrix.multiply(np.float32(np.log(2))).expm1().T @ users
         items[columns] = gains.T @ users
@@ -57,8 +75,10 @@ def fit_panel(matrix: csr_array, columns: Indices) -> Panel:
 
 def leading(table: Table, rank: int) -> Table:
     """Return about the leading right singular vectors, columns × rank, by randomised subspace iteration."""
-    basis = np.random.default_rng(0).standard_normal((table.shape[1], min(rank + 10, *table.shape)), np.float32)
-    for _ in range(3):
+    basis = np.random.default_rng(0).standard_normal(
+        (table.shape[1], min(rank + SPARE_VECTORS, *table.shape)), np.float32
+    )
+    for _ in range(POWER_STEPS):
         basis = np.linalg.qr(table.T @ (table @ basis))[0]
     image = table @ basis
     vectors: Table = basis @ np.linalg.eigh(image.T @ image)[1][:, ::-1][:, :rank]
@@ -75,16 +95,18 @@ def _chance(known: Table, rank: int) -> Table:
     scaled = known / np.sqrt(counts)
     with one_blas_thread():
         loadings = leading(scaled - scaled.mean(axis=0), rank)
-        loadings /= (scaled @ loadings).std(axis=0) + 1e-3
+        loadings /= (scaled @ loadings).std(axis=0) + LEAST_COMPONENT_SPREAD
         sums, centre = known @ loadings, scaled.mean(axis=0) @ loadings
-        activity = (np.log(counts - known) - np.log(counts).mean()) / (np.log(counts).std() + 0.1)
-        # Near enough to every item's own design to serve all as a preconditioner.
+        activity = (np.log(counts - known) - np.log(counts).mean()) / (np.log(counts).std() + LEAST_ACTIVITY_SPREAD)
+        # Each item's regression has slightly other inputs. These common ones are near enough to scale the steps of all.
         design = np.hstack([np.ones_like(counts), activity.mean(axis=1, keepdims=True), scaled @ loadings - centre])
-        whiten = np.linalg.inv(design.T @ design / len(design) + np.eye(design.shape[1], dtype=np.float32) / 100)
+        curvature = design.T @ design / len(design) + LEAST_CURVATURE * np.eye(design.shape[1], dtype=np.float32)
+        whiten = np.linalg.inv(curvature)
 
     def regress(items: slice) -> Table:
         own, own_activity, own_loadings = known[:, items].copy(), activity[:, items].copy(), loadings[items].T
-        scale, share = 1 / np.sqrt(counts - own), (own.sum(axis=0) + 0.5) / (len(own) + 1)
+        scale = 1 / np.sqrt(counts - own)
+        share = (own.sum(axis=0) + 0.5) / (len(own) + 1)  # half a user each way keeps it from 0 and 1
         weights = np.zeros((design.shape[1], len(share)), np.float32)
         weights[0] = np.log(share / (1 - share))
 
@@ -92,10 +114,10 @@ def _chance(known: Table, rank: int) -> Table:
             logits = sums @ weights[2:] - own * (own_loadings * weights[2:]).sum(axis=0)
             logits *= scale
             logits += own_activity * weights[1] + (weights[0] - centre @ weights[2:])
-            chance: Table = 1 / (1 + np.exp(-logits.clip(-12, 12, out=logits)))
+            chance: Table = 1 / (1 + np.exp(-logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT, out=logits)))
             return chance
 
-        rate, step = 0.5 / (share * (1 - share) * len(own) + PRIOR), np.zeros_like(weights)
+        rate, step = FIRST_RATE / (share * (1 - share) * len(own) + PRIOR), np.zeros_like(weights)
         for _ in range(ROUNDS):
             errors = own - predict()
             total, by_activity = errors.sum(axis=0), np.einsum("ui,ui->i", own_activity, errors)
@@ -104,7 +126,7 @@ def _chance(known: Table, rank: int) -> Table:
             gradient = np.vstack([total, by_activity, by_loadings])
             gradient[1:] -= PRIOR * weights[1:]
             rate[(gradient * step).sum(axis=0) < 0] /= 2  # these items overshot
-            step = step / 2 + (rate * (whiten @ gradient)).clip(-0.3, 0.3)
+            step = MOMENTUM * step + (rate * (whiten @ gradient)).clip(-LONGEST_STEP, LONGEST_STEP)
             weights += step
         return predict()
 
@@ -114,13 +136,13 @@ def _chance(known: Table, rank: int) -> Table:
 def _stars(ratings: Table, known: Table, rank: int) -> Table:
     """Item means, plus a shrunken user bias and a few factors of what remains."""
     overall = ratings.sum() / max(known.sum(), 1)
-    means = (ratings.sum(axis=0) + 5 * overall) / (known.sum(axis=0) + 5)
+    means = (ratings.sum(axis=0) + PRIOR_RATINGS * overall) / (known.sum(axis=0) + PRIOR_RATINGS)
     deviations = known * (ratings - means)
-    counts = known.sum(axis=1, keepdims=True) + 5
+    counts = known.sum(axis=1, keepdims=True) + PRIOR_RATINGS
     bias = deviations.sum(axis=1, keepdims=True) / counts
     rest = deviations - known * bias
     loadings = leading(rest / np.sqrt(counts), rank)
-    users = np.hstack([bias, rest @ loadings / (known @ loadings**2 + 0.15)])
-    items = deviations.T @ users / (known.T @ users**2 + 30 * (users**2).mean(axis=0) + 1e-6)
+    users = np.hstack([bias, rest @ loadings / (known @ loadings**2 + USER_PRIOR)])
+    items = deviations.T @ users / (known.T @ users**2 + ITEM_PRIOR * (users**2).mean(axis=0) + LEAST_ITEM_PRIOR)
     stars: Table = (means + users @ items.T).clip(0, ratings.max())
     return stars

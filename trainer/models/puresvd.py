@@ -15,8 +15,10 @@ Factors = NDArray[np.float32]
 DIRECT_UP_TO = 1000  # the shorter side of X; a direct solution's cost grows with its cube
 TOLERANCE = 1e-3  # on each vector's ‖XᵀXv − σ²v‖ / σ²
 ROUNDING = 1e-6  # what float32 leaves of that residual, as a share of the largest σ²
-NOISE = 1e-5  # as a share of an image: just above rounding, it supplies new directions when G has none left
+NOISE = 1e-5  # relative noise in each new block, so that the basis can grow even where X has a lower rank
 BLOCK = 32  # vectors that are added to the basis at a time
+BASIS_PER_RANK, SPARE_BASIS = 1.75, 250  # ratings usually converge with a basis of about this size
+GROWTH = 1.15  # of the basis, each time that it proves too small
 PROJECTED_AT_ONCE = 128  # vectors, few enough to stay in the processor's cache
 PARTS = 8  # of a product, for the threads; fixed, so that rounding does not depend on the number of cores
 
@@ -46,7 +48,7 @@ def _lanczos(matrix: csr_array, rank: int) -> Factors:
     basis, reduced = np.empty((0, items), np.float32), np.empty((0, 0), np.float32)
     rng = np.random.default_rng(0)
     rest = rng.standard_normal((items, BLOCK), np.float32)
-    wanted = 1.75 * rank + 250  # about the size of basis that ratings need
+    wanted = BASIS_PER_RANK * rank + SPARE_BASIS
     with task(f"PureSVD of rank {rank}") as advance:
         while True:
             done, size = len(basis), min(BLOCK * ceil(wanted / BLOCK), items)
@@ -63,7 +65,7 @@ def _lanczos(matrix: csr_array, rank: int) -> Factors:
             residuals = np.linalg.norm(_product(rest, rotation[span]), axis=0)
             if size == items or (residuals <= TOLERANCE * values + ROUNDING * values[0]).all():
                 return _product(basis.T, rotation)
-            wanted = 1.15 * size
+            wanted = GROWTH * size
 
 
 def _image(groups: list[csr_array], vectors: Factors) -> Factors:

@@ -15,6 +15,9 @@ from trainer.parallel import in_spans
 Ranks = NDArray[np.intp]
 
 ENTRIES_PER_JOB = 250_000  # a job's rows stay in the processor's cache
+FEWEST_ROWS_PER_JOB = 16
+JOBS_AT_ONCE_BY_BANDS = 16  # most rows are then given up early, so a job can take more
+SAMPLED_ROWS = 100  # to estimate how many entries are positive
 BANDS_FROM_ITEMS = 2048  # with fewer, all rows take less time than loading numba
 BANDS_UP_TO_ROWS = 64  # of W; with more, BLAS does better
 MOST_STORED = 60_000_000  # entries, of about 40 bytes each at the peak
@@ -25,7 +28,7 @@ class ComputedExcess:
 
     def __init__(self, block: Block, l1: float) -> None:
         self.block = block
-        self.rows_per_job = max(ENTRIES_PER_JOB // (len(block.items) + 1), 16)
+        self.rows_per_job = max(ENTRIES_PER_JOB // (len(block.items) + 1), FEWEST_ROWS_PER_JOB)
         self.factors = np.ones((len(block.items), 1))  # 1, then G[:, filled]
         self.subtracted = np.full((1, len(block.items)), l1 / 2)  # λ1/2, then the rows of W: one product takes both
         self.bands: Floats | None = None
@@ -50,7 +53,7 @@ class ComputedExcess:
 
     def condensed(self, live: Ranks) -> "ComputedExcess | StoredExcess":
         """The positive entries of the rows `live`, if there is room for them."""
-        sample = live[:: len(live) // 100 + 1]
+        sample = live[:: len(live) // SAMPLED_ROWS + 1]
         if np.count_nonzero(self._rows(sample)) / len(sample) * len(live) > MOST_STORED:
             return self
         pieces = in_spans(lambda span: csr_array(self._rows(live[span])), len(live), self.rows_per_job)
@@ -63,7 +66,7 @@ class ComputedExcess:
         if self.bands is None:
             self.bands = unknown_bands(len(block.items))
         state = self.bands, self.factors, self.subtracted, block.kept, block.border, block.rest
-        step = 16 * self.rows_per_job  # most rows are given up early
+        step = JOBS_AT_ONCE_BY_BANDS * self.rows_per_job
         return np.concatenate(in_spans(lambda span: squares(ranks[span], needed[span], *state), len(ranks), step))
 
     def _rows(self, ranks: Ranks) -> Floats:

@@ -9,10 +9,13 @@ import numpy as np
 from trainer.models.gram_kernels import Array, Rest, Sparse, add_line, among, kernel, subtract_rows
 
 TOLERANCE = 1e-12  # the gain left per weight, as a share of G_ii; float32 resolves little more
-FEWEST_NEWCOMERS = 64
-MOST_ROUNDS = 200
-MOST_SWEEPS = 1000
-RARE_SWEEPS = 8
+FEWEST_NEWCOMERS = 64  # items that join the working set in a round. Beyond that, it at most doubles
+MOST_ROUNDS, MOST_SWEEPS = 200, 1000  # far more than is needed, unless λF is near 0
+RARE_SWEEPS = 8  # over the rare members, for each one over all
+ROUGHLY = 1.2  # two sizes of a working set count as the same within this factor
+ROUGH_GOAL = 1e-4  # while the set still grows, descent stops at this share of the gain that was left
+MARGIN = 4  # a settled set is solved this much better than the tolerance, so that the next check passes
+BISECTIONS = 12  # in `_cut`: they narrow twelve orders of magnitude down to one percent
 RATING_COST = 32  # descending on one of the members' ratings costs as much as on this many entries of their G
 
 
@@ -47,7 +50,7 @@ def fit_column(
                 members[count] = j
                 count += 1
         # While the set still changes much, a rough solution serves as well as an exact one.
-        goal = enough / 4 if count < 1.2 * held else max(enough / 4, total * 1e-4)
+        goal = enough / MARGIN if count < ROUGHLY * held else max(enough / MARGIN, total * ROUGH_GOAL)
         if rest is not None and RATING_COST * _ratings(members[:count], rest[0]) < count**2:
             held = _descend_on_ratings(item, members[:count], weights, inverse, l1, lf, goal, border, rest, attempt)
         else:
@@ -68,12 +71,12 @@ def _ratings(members: Array, by_item: Sparse) -> np.int64:
 @kernel
 def _cut(gains: Array, total: float, wanted: int) -> float:
     """A value that about `wanted` of the gains exceed, or zero if no more than that are positive."""
-    low, high, cut = total * 1e-12, total, 0.0
-    for _ in range(12):
+    low, high, cut = total * TOLERANCE, total, 0.0
+    for _ in range(BISECTIONS):
         above = 0
         for j in range(len(gains)):
             above += gains[j] > cut
-        if above > 1.2 * wanted:
+        if above > ROUGHLY * wanted:
             low = max(low, cut)
         elif cut == 0 or above >= wanted:
             return cut

@@ -15,9 +15,9 @@ from trainer.errors import InputError
 from trainer.evaluation.intervals import Estimate, estimate
 from trainer.evaluation.replay import POOLS, Pool
 from trainer.progress import task, track
+from trainer.topn.leave_one_out import Split, leave_one_out, per_user
 from trainer.topn.models import MODELS
-from trainer.topn.plan import Input, Plan
-from trainer.topn.protocol import Split, leave_one_out, per_user
+from trainer.topn.plan import ComparisonPlan, Input
 from trainer.topn.trials import Bench, Trial, tune
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Comparison:
-    plan: Plan
+    plan: ComparisonPlan
     runs: list[Run]
     users: IntArray = field(repr=False)  # the tested users of all splits
     stars: FloatArray = field(repr=False)  # their hidden ratings, to the nearest half star
@@ -76,7 +76,7 @@ class Comparison:
         return per_user(np.concatenate([run.ranks[pool] for run in self.runs_of(model, kind)]), metric, n)
 
 
-def compare(matrix: csr_array, plan: Plan) -> Comparison:
+def compare(matrix: csr_array, plan: ComparisonPlan) -> Comparison:
     """Run the comparison on a users × items matrix of stars. Tuning hides a second rating, and never sees the first."""
     if np.diff(matrix.indptr).max(initial=0) < 3:
         raise InputError("Leave-one-out needs users with at least three ratings, and there is none. Use more ratings.")
@@ -91,7 +91,7 @@ def compare(matrix: csr_array, plan: Plan) -> Comparison:
     return Comparison(plan, runs, np.concatenate(users), np.concatenate(stars))
 
 
-def _run(plan: Plan, name: str, kind: Input, validation: Split, test: Split, seed: int) -> Run:
+def _run(plan: ComparisonPlan, name: str, kind: Input, validation: Split, test: Split, seed: int) -> Run:
     axes, label = plan.axes(name, kind, min(test.matrix.shape)), f"{name} on {kind} input, seed {seed}"
     bench = partial(Bench, MODELS[name], kind, plan, seed)
     with task(f"Tuning {label}"):

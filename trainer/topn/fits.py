@@ -1,19 +1,68 @@
 """From ratings and parameters to a scorer, for each model that is compared."""
 
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 
 from trainer.arms import Training
 from trainer.errors import InputError
 from trainer.models.bprknn import bprknn
 from trainer.models.gram import Gram
+from trainer.models.gram_kernels import Sparse, add_product, parts
 from trainer.models.neighbours import evened_gram, nearest_by_cosine, nearest_by_probability
 from trainer.models.puresvd import Factors, project, puresvd
 from trainer.models.slim import slim
 from trainer.parallel import one_blas_thread
-from trainer.topn.scorers import DenseProduct, Scorer, SparseProduct
+
+
+class Scorer(Protocol):
+    """A fitted model: two matrices whose product holds every user's scores."""
+
+    positive: ClassVar[bool]  # whether only items with a positive score are recommended
+
+    def scores(self, users: slice) -> NDArray[np.float32]:
+        """Users × items."""
+
+    @property
+    def size(self) -> int:
+        """How many numbers were learned."""
+
+
+@dataclass(frozen=True)
+class SparseProduct:
+    """XW for a model of items, or SX for a model of users."""
+
+    left: csr_array
+    right: csr_array
+    size: int
+    positive: ClassVar[bool] = True
+
+    def scores(self, users: slice) -> NDArray[np.float32]:
+        scores = np.zeros((users.stop - users.start, self.right.shape[1]), np.float32)
+        add_product(scores, users.start, *self._parts)
+        return scores
+
+    @cached_property
+    def _parts(self) -> tuple[Sparse, Sparse]:
+        return parts(self.left), parts(self.right)
+
+
+@dataclass(frozen=True)
+class DenseProduct:
+    """Scores that may be negative. Every item can be recommended."""
+
+    left: NDArray[Any] | csr_array
+    right: NDArray[Any]
+    size: int
+    positive: ClassVar[bool] = False
+
+    def scores(self, users: slice) -> NDArray[np.float32]:
+        scores: NDArray[np.float32] = self.left[users] @ self.right
+        return scores
 
 
 def _on_items(training: Training, weights: csr_array) -> Scorer:

@@ -7,7 +7,6 @@ from math import inf
 
 from trainer.models.bprknn import MOST_ITEMS
 from trainer.topn import fits
-from trainer.topn.scorers import Scorer
 
 PRODUCT_OF_STARS = 16  # about how much larger G is on ratings than on binary input
 
@@ -32,7 +31,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Model:
-    fit: Callable[..., Scorer]  # from a Training and the parameters
+    fit: Callable[..., fits.Scorer]  # from a Training and the parameters
     space: Mapping[str, Axis]
     reads_ratings: bool = True
     package: str | None = None  # an extra that it needs

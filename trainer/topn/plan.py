@@ -16,7 +16,7 @@ INPUTS: tuple[Input, ...] = ("binary", "ratings")
 
 
 @dataclass(frozen=True)
-class Plan:
+class ComparisonPlan:
     models: Sequence[str] | None = None  # None is every model that can run
     inputs: Sequence[Input] = ("binary",)
     n: Sequence[int] = (5, 10, 15, 20, 25)  # the lists' lengths

@@ -8,9 +8,9 @@ from itertools import product
 from trainer.arms import FloatArray, Training
 from trainer.evaluation.replay import Pool
 from trainer.evaluation.search import Point
+from trainer.topn.leave_one_out import Split, hit_ranks, per_user
 from trainer.topn.models import Axis, Model
-from trainer.topn.plan import Input, Plan
-from trainer.topn.protocol import Split, hit_ranks, per_user
+from trainer.topn.plan import ComparisonPlan, Input
 
 TIMES = {"learning_seconds": "Seconds to learn", "recommending_seconds": "Seconds to recommend for all users"}
 
@@ -29,7 +29,7 @@ class Trial:
 class Bench:
     """Fits one model on one split. All fits share G, so only the first one's time includes it."""
 
-    def __init__(self, model: Model, kind: Input, plan: Plan, seed: int, split: Split) -> None:
+    def __init__(self, model: Model, kind: Input, plan: ComparisonPlan, seed: int, split: Split) -> None:
         self.model, self.plan, self.split = model, plan, split
         self.training = Training(split.matrix.sign() if kind == "binary" else split.matrix, questions=0, seed=seed)
 
