@@ -11,12 +11,12 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.simulated_studies import BANDIT, GAIN, GSLIM, RECOMMENDATIONS, draw_group, tally
-from study_app.analysis.assumptions import assumptions_from
-from study_app.analysis.estimates import ALPHA, Ratio, independent_difference
-from study_app.analysis.inference import Rule, contrasts, margin, p_value, pooled
 from study_app.analysis.live import live_contrast
 from study_app.analysis.measures import difference, outcomes_of, ratio, sides
-from study_app.analysis.power import Assumptions, effect_for_size, power
+from study_app.analysis.planning.assumptions import assumptions_from
+from study_app.analysis.planning.power import Assumptions, effect_for_size, power
+from study_app.analysis.stats.estimates import ALPHA, Ratio, independent_difference
+from study_app.analysis.stats.inference import Rule, contrasts, margin, p_value, pooled
 from study_app.settings.analysis import AnalysisOptions
 
 ARMS = ("gslim", "bandit")

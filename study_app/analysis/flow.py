@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from study_app.analysis.tidy import Mask, Participants
+from study_app.tidy.arrays import Mask, ParticipantRows
 
 REAL = {status: status for status in ("in_progress", "withdrawn", "excluded", "completed")}
 SIMULATED = {status: f"simulated_{status}" for status in REAL} | {"completed": "simulated"}
@@ -27,16 +27,16 @@ class Flow:
         return self.in_progress + self.withdrawn
 
 
-def having(participants: Participants, status: str, *, simulated: bool) -> Mask:
+def having(participants: ParticipantRows, status: str, *, simulated: bool) -> Mask:
     """Select the real people with a status, or their simulated counterparts."""
     return np.asarray(participants.status == (SIMULATED if simulated else REAL)[status])
 
 
-def flagged(participants: Participants) -> Mask:
+def flagged(participants: ParticipantRows) -> Mask:
     return np.asarray(np.any([np.zeros(len(participants.arm), bool), *participants.flags.values()], axis=0))
 
 
-def flow(participants: Participants, arm: str, *, simulated: bool) -> Flow:
+def flow(participants: ParticipantRows, arm: str, *, simulated: bool) -> Flow:
     groups = {status: having(participants, status, simulated=simulated) & (participants.arm == arm) for status in REAL}
     counts = {status: int(group.sum()) for status, group in groups.items()}
     completed = groups["completed"]

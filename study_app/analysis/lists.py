@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from study_app.analysis.estimates import Ratio
-from study_app.analysis.inference import Pooled, Rule, pooled_share
-from study_app.analysis.tidy import Feedback, Mask, TidyTables
+from study_app.analysis.stats.estimates import Ratio
+from study_app.analysis.stats.inference import Pooled, Rule, pooled_share
+from study_app.tidy.arrays import FeedbackRows, Mask, TidyTables
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import Counts
 
@@ -47,7 +47,7 @@ class Positions:
     known_by_question: dict[str, dict[int, Pooled]]
 
 
-def lists(tables: TidyTables, feedback: Feedback, recommender: str) -> Lists:
+def lists(tables: TidyTables, feedback: FeedbackRows, recommender: str) -> Lists:
     entries = feedback.of(recommender)
     overlap = fallback = None
     if recommender != CONTROL:
@@ -67,7 +67,7 @@ def lists(tables: TidyTables, feedback: Feedback, recommender: str) -> Lists:
     return Lists(overlap, fallback, distinct or None, coverage, most_shown)
 
 
-def positions(tables: TidyTables, counted: Mask, feedback: Feedback, rule: Rule) -> Positions:
+def positions(tables: TidyTables, counted: Mask, feedback: FeedbackRows, rule: Rule) -> Positions:
     pages = _once_per_page(feedback)
     by_rank, by_question = {}, {}
     for name in (*tables.arms, CONTROL):
@@ -80,7 +80,7 @@ def positions(tables: TidyTables, counted: Mask, feedback: Feedback, rule: Rule)
     return Positions(_trend(pages, rule), by_position, by_rank, by_question)
 
 
-def _trend(pages: Feedback, rule: Rule) -> Trend:
+def _trend(pages: FeedbackRows, rule: Rule) -> Trend:
     """Fit one slope, and an intercept per participant. That slope is a ratio of sums like any other figure."""
     _, person = np.unique(pages.who, return_inverse=True)
     offset = pages.position - (np.bincount(person, pages.position) / np.bincount(person))[person]
@@ -92,14 +92,14 @@ def _trend(pages: Feedback, rule: Rule) -> Trend:
     return Trend(estimate.value, low, high, rule.p(estimate))
 
 
-def _once_per_page(feedback: Feedback) -> Feedback:
+def _once_per_page(feedback: FeedbackRows) -> FeedbackRows:
     first = np.zeros(len(feedback.who), bool)
     page = feedback.who * (feedback.position.max(initial=0) + 1) + feedback.position
     first[np.unique(page, return_index=True)[1]] = True
     return feedback.only(first)
 
 
-def _person_and_item(feedback: Feedback) -> Counts:
+def _person_and_item(feedback: FeedbackRows) -> Counts:
     return feedback.who * len(feedback.item_id.names) + feedback.item_id.codes
 
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from study_app.analysis.estimates import ALPHA, Estimate
 from study_app.analysis.measures import MEASURES, difference
+from study_app.analysis.stats.estimates import ALPHA, Estimate
 from study_app.settings.analysis import AnalysisOptions
 from study_app.tidy.tallies import Tallies
 

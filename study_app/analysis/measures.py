@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from study_app.analysis.estimates import Estimate, Ratio, independent_difference, paired_difference
+from study_app.analysis.stats.estimates import Estimate, Ratio, independent_difference, paired_difference
 from study_app.settings.analysis import QUESTION_OUTCOMES
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from study_app.analysis.flow import Flow, flagged, flow, having, unequal_dropout
-from study_app.analysis.inference import Contrast, Pooled, Rule, contrasts, pooled
 from study_app.analysis.lists import Lists, Positions, lists, positions
-from study_app.analysis.manifest import Manifest
 from study_app.analysis.measures import outcomes_of, ratio
+from study_app.analysis.stats.inference import Contrast, Pooled, Rule, contrasts, pooled
 from study_app.analysis.survey import Summary, summaries
 from study_app.analysis.tables import TABLE4_MEASURES, TABLE5_MEASURES
-from study_app.analysis.tidy import Mask, TidyTables
 from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.arrays import Mask, TidyTables
+from study_app.tidy.manifest import ExportManifest
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import Tallies
 
@@ -32,7 +32,7 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class Results:
-    manifest: Manifest | None
+    manifest: ExportManifest | None
     options: AnalysisOptions
     interim: bool
     simulated: bool
@@ -81,7 +81,7 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
     Until the study is closed or declared `final`, the analysis is interim: it has no p-values.
     """
     manifest, people, arms = tables.manifest, tables.participants, tables.arms
-    options = manifest.settings.analysis if manifest else AnalysisOptions()
+    options = AnalysisOptions.model_validate(manifest.settings.analysis if manifest else {})
     rule = Rule(options, interim=not final and manifest is not None and manifest.state != "closed")
     # A rehearsal may be left over from an arm that the study no longer has.
     counted = having(people, "completed", simulated=simulated) & np.isin(people.arm, arms)
@@ -113,7 +113,7 @@ def _outcomes(tallies: Tallies, arms: list[str], rule: Rule) -> Outcomes:
     return Outcomes(len(tallies.arm), cells, contrasts(tallies, arms, rule))
 
 
-def _reopening(manifest: Manifest | None, rule: Rule) -> list[str]:
+def _reopening(manifest: ExportManifest | None, rule: Rule) -> list[str]:
     if rule.interim or manifest is None or not manifest.joined_after_closing:
         return []
     return [

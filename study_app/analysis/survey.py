@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from study_app.analysis.estimates import Ratio
-from study_app.analysis.inference import Pooled, pooled_mean
-from study_app.analysis.tidy import Mask, Survey, TidyTables
+from study_app.analysis.stats.estimates import Ratio
+from study_app.analysis.stats.inference import Pooled, pooled_mean
+from study_app.tidy.arrays import Mask, SurveyRows, TidyTables
 
 CHECKS = {1: "Passed", 0: "Failed"}
 STAGES = ("before", "after", "check")
@@ -49,7 +49,7 @@ def summaries(tables: TidyTables, counted: Mask) -> list[Summary]:
     return found
 
 
-def _labels(rows: Survey, kind: str, options: tuple[str, ...]) -> list[str]:
+def _labels(rows: SurveyRows, kind: str, options: tuple[str, ...]) -> list[str]:
     """Return the options as offered; without the settings, those chosen, in the order of their points."""
     if kind in ("text", "check"):
         return list(CHECKS.values()) if kind == "check" else []
@@ -57,7 +57,7 @@ def _labels(rows: Survey, kind: str, options: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys([*(option.strip() for option in options), *(label for _, label in chosen if label)]))
 
 
-def _replies(rows: Survey, kind: str, labels: list[str]) -> Replies:
+def _replies(rows: SurveyRows, kind: str, labels: list[str]) -> Replies:
     answers = [CHECKS.get(value, "") for value in rows.value.tolist()] if kind == "check" else rows.answer.tolist()
     points = rows.value[~np.isnan(rows.value)]
     mean = pooled_mean(Ratio(points, np.ones_like(points)), (1, np.inf)) if kind == "likert" else None

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from study_app.analysis.estimates import Ratio
 from study_app.analysis.measures import MEASURES, ratio
+from study_app.analysis.stats.estimates import Ratio
 from study_app.settings.analysis import QUESTION_OUTCOMES
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import Tallies

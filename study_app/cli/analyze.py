@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from study_app.analysis.exhibits import exhibits
+from study_app.analysis.report.exhibits import exhibits
+from study_app.analysis.report.wording import finding, notices
 from study_app.analysis.results import Results, analyze
-from study_app.analysis.tidy import TidyTables
-from study_app.analysis.wording import finding, notices
 from study_app.cli.terminal import json_option, print_json, print_table
 from study_app.export.read import read_export
+from study_app.tidy.arrays import TidyTables
 from trainer.progress import task
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def load(source: Path, *, rehearsals: bool = False) -> TidyTables:
 
 
 def _write(results: Results, out: Path) -> None:
-    from study_app.analysis.report import write_page, write_report
+    from study_app.analysis.report.document import write_page, write_report
 
     with task("Writing the report"):
         if out.suffix.lower() == ".html" and not out.is_dir():

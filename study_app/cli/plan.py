@@ -9,11 +9,10 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from study_app.analysis.assumptions import default_assumptions, pilot_assumptions
-from study_app.analysis.manifest import Arm, Manifest, Protocol, Settings
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.power import MOST_PER_ARM, effect_for_size, power_of_size, size_for_effect
-from study_app.analysis.preregistration import justification, preregistration
+from study_app.analysis.planning.assumptions import default_assumptions, pilot_assumptions
+from study_app.analysis.planning.power import MOST_PER_ARM, effect_for_size, power_of_size, size_for_effect
+from study_app.analysis.planning.preregistration import justification, preregistration
 from study_app.cli.analyze import load
 from study_app.cli.terminal import json_option, print_json, print_table
 from study_app.export.manifest import describe_study
@@ -21,13 +20,13 @@ from study_app.settings.analysis import AnalysisOptions
 from study_app.storage import control
 from study_app.study import Study
 from study_app.study.design_lock import changed_since_training
-from study_app.tidy.names import CONTROL
+from study_app.tidy.manifest import ArmDesign, Design, ExportManifest, ProtocolDesign
+from study_app.tidy.names import CONTROL, PAPER_ARMS
 from trainer.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-PAPER_PROTOCOL = Protocol(questions=10, recommendations=5)
-PAPER_ARMS = ("gslim", "bandit")
+PAPER_PROTOCOL = ProtocolDesign(questions=10, recommendations=5)
 SMALL_PILOT = 30
 
 
@@ -77,11 +76,11 @@ def command(
     """
     study, tables = Study.open(folder) if folder else None, load(pilot) if pilot else None
     if study:
-        settings = Settings.model_validate(study.settings.shareable)
+        settings = Design.model_validate(study.settings.shareable)
     elif tables and tables.manifest:
         settings = tables.manifest.settings
     else:
-        settings = Settings(arms=dict.fromkeys((tables and tables.arms) or PAPER_ARMS, Arm()))
+        settings = Design(arms=dict.fromkeys((tables and tables.arms) or PAPER_ARMS, ArmDesign()))
     outcome, pair = _target(settings, outcome, contrast)
 
     if tables:
@@ -117,7 +116,7 @@ def command(
         header = "Effect", "Power", "Completed per arm", "Recruit per arm", "Recruit in all"
         print_table("Sample size", header, [(f"{size.effect:.3g}", *numbers)])
         click.echo(click.wrap_text(text))
-    if study and settings.analysis.planned_per_arm != size.completed_per_arm:
+    if study and study.settings.analysis.planned_per_arm != size.completed_per_arm:
         logger.info(
             "To follow this plan, set planned_per_arm = %d under [analysis] in study.toml. Do so before you register: "
             "it changes the settings' hash.",
@@ -125,17 +124,17 @@ def command(
         )
 
 
-def _lengths(settings: Settings) -> tuple[int, int]:
+def _lengths(settings: Design) -> tuple[int, int]:
     protocol = settings.protocol or PAPER_PROTOCOL
     return protocol.questions, protocol.recommendations
 
 
-def _target(settings: Settings, outcome: str | None, contrast: str | None) -> tuple[str, tuple[str, str]]:
+def _target(settings: Design, outcome: str | None, contrast: str | None) -> tuple[str, tuple[str, str]]:
     """Return the outcome and the pair to plan for."""
     names, choices = [name.strip() for name in (contrast or "").split(",")], [*settings.arms, CONTROL]
     if contrast and (len(names) != 2 or set(names) - set(choices)):
         raise InputError(f"--contrast takes two of {', '.join(choices)}, with a comma between them.")
-    declared = settings.analysis
+    declared = AnalysisOptions.model_validate(settings.analysis)
     try:
         options = AnalysisOptions.model_validate(
             {"outcome": outcome or declared.outcome, "contrast": names if contrast else declared.contrast}
@@ -153,7 +152,7 @@ def _write_draft(file: Path, study: Study | None, sample_size: str, pair: tuple[
     if file.exists():
         raise InputError(f"{file} exists, and may hold your edits. Remove it, or choose another name.")
     with study.database.read() as connection:
-        manifest = Manifest.model_validate(describe_study(connection, study.settings, study.bundle))
+        manifest = ExportManifest.model_validate(describe_study(connection, study.settings, study.bundle))
         begun = control.has_real_participants(connection)
     if changed_since_training(study.settings, study.bundle.manifest):
         raise InputError("study.toml changed after the bundle was built. Run `gslim prepare` before you register.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from study_app.analysis.tidy import Labels, Numbers
+from study_app.tidy.arrays import Labels, Numbers
 from study_app.tidy.columns import FILLER
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import Counts

@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from study_app.analysis import paper
-from study_app.analysis.flow import REAL
-from study_app.analysis.manifest import Manifest
-from study_app.analysis.tidy import Feedback, Labels, Mask, Participants, Ratings, Survey, TidyTables
 from study_app.export import parse
+from study_app.tidy.arrays import FeedbackRows, Labels, Mask, ParticipantRows, RatingRows, SurveyRows, TidyTables
 from study_app.tidy.columns import FILLER, PARTICIPANTS, STATUSES, SURVEY, VERDICTS
-from study_app.tidy.names import CONTROL
+from study_app.tidy.manifest import ExportManifest
+from study_app.tidy.names import CONTROL, PAPER_ARMS
 from study_app.tidy.tallies import Counts, count_feedback
 from trainer.errors import InputError
 from trainer.sheets import Sheet, read_sheet
@@ -62,10 +60,10 @@ def _read_folder(folder: File) -> TidyTables:
     return TidyTables(people, ratings, feedback, survey, manifest, parse.lookup(entries, "item_id", "title"), wordings)
 
 
-def _manifest(file: File) -> Manifest:
+def _manifest(file: File) -> ExportManifest:
     try:
         with opened(file) as stream:
-            return Manifest.model_validate_json(stream.read().decode("utf-8-sig", "replace"))
+            return ExportManifest.model_validate_json(stream.read().decode("utf-8-sig", "replace"))
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"])) or "the file"
@@ -74,35 +72,35 @@ def _manifest(file: File) -> Manifest:
         ) from error
 
 
-def _participants(sheet: Sheet, manifest: Manifest | None) -> Participants:
+def _participants(sheet: Sheet, manifest: ExportManifest | None) -> ParticipantRows:
     arms = list(manifest.settings.arms) if manifest else []
     ids, status = parse.names(sheet, "participant_id"), parse.choices(sheet, "status", STATUSES)
-    arm = parse.recommenders(sheet, "arm", arms or list(paper.TABLE4))
+    arm = parse.recommenders(sheet, "arm", arms or PAPER_ARMS)
     parse.refuse_repeats(sheet, {"participant_id": ids.codes})
     sheet.require(~arm.among(CONTROL, FILLER), "arm", "names a list, and cannot be an arm")
     if arms:
-        rehearsal = ~status.among(*REAL)
+        rehearsal = ~status.among("in_progress", "completed", "excluded", "withdrawn")
         sheet.require(arm.among(*arms) | rehearsal, "arm", f"is none of manifest.json's arms: {', '.join(arms)}")
     seconds = parse.optional(sheet, "seconds", parse.seconds)
     order = np.argsort(ids.codes)  # sums then come out the same to the last bit, however the file was sorted
     flags = {
         name.removeprefix("flag_"): parse.optional(sheet, name, flag)[order] == 1 for name in FLAGS if name in sheet
     }
-    return Participants(
+    return ParticipantRows(
         ids.names, arm.names[arm.codes[order]], status.names[status.codes[order]], seconds[order], flags
     )
 
 
-def _ratings(sheet: Sheet, people: Participants) -> Ratings:
+def _ratings(sheet: Sheet, people: ParticipantRows) -> RatingRows:
     who, position, item = _who(sheet, people), parse.places(sheet, "position"), parse.names(sheet, "item_id")
     rating = sheet.integers("rating")
     sheet.require((rating >= 0) & (rating <= 5), "rating", "is not from 0 (don't know) to 5")
     parse.refuse_repeats(sheet, {"participant_id": who, "position": position})
     parse.refuse_repeats(sheet, {"participant_id": who, "item_id": item.codes})
-    return Ratings(who, position, rating)
+    return RatingRows(who, position, rating)
 
 
-def _feedback(sheet: Sheet, people: Participants) -> Feedback:
+def _feedback(sheet: Sheet, people: ParticipantRows) -> FeedbackRows:
     who, item = _who(sheet, people), parse.names(sheet, "item_id")
     recommender = parse.recommenders(sheet, "recommender", set(people.arm.tolist()))
     rank, position = parse.places(sheet, "rank"), parse.places(sheet, "position")
@@ -121,18 +119,18 @@ def _feedback(sheet: Sheet, people: Participants) -> Feedback:
                 f"answered once about item {item.at(row)}, so both rows must agree. Correct one, or export again.",
             )
     counts = count_feedback(known, verdict.names[verdict.codes]).astype(bool)
-    return Feedback(who, recommender, rank, position, item, counts, parse.optional(sheet, "fallback", flag))
+    return FeedbackRows(who, recommender, rank, position, item, counts, parse.optional(sheet, "fallback", flag))
 
 
-def _survey(sheet: Sheet, people: Participants) -> Survey:
+def _survey(sheet: Sheet, people: ParticipantRows) -> SurveyRows:
     who, question = _who(sheet, people), parse.names(sheet, "question_id")
     stage, kind = (parse.choices(sheet, column, SURVEY_VALUES[column]) for column in ("stage", "kind"))
     parse.refuse_repeats(sheet, {"participant_id": who, "question_id": question.codes})
     answer = sheet.convert("answer", parse.unguarded, object)
-    return Survey(who, stage, question, kind, answer, parse.optional(sheet, "value", number))
+    return SurveyRows(who, stage, question, kind, answer, parse.optional(sheet, "value", number))
 
 
-def _who(sheet: Sheet, people: Participants) -> Counts:
+def _who(sheet: Sheet, people: ParticipantRows) -> Counts:
     """Return each row's participant, as a place in `people`."""
     places = {name: place for place, name in enumerate(people.participant_id.tolist())}
     who: Counts = sheet.convert("participant_id", lambda cell: places.get(parse.unguarded(cell), -1), np.int64)
@@ -143,7 +141,7 @@ def _who(sheet: Sheet, people: Participants) -> Counts:
     return who
 
 
-def _is_their_arm(given: Labels, who: Counts, people: Participants) -> Mask:
+def _is_their_arm(given: Labels, who: Counts, people: ParticipantRows) -> Mask:
     arms, arm = np.unique(people.arm, return_inverse=True)
     places = {name: place for place, name in enumerate(arms)}
     return np.asarray(np.array([places.get(name, -1) for name in given.names], int)[given.codes] == arm[who])

@@ -11,8 +11,8 @@ from scipy import integrate, stats
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import inference as simulation
-from study_app.analysis.estimates import ALPHA, Estimate
 from study_app.analysis.live import live_margin
+from study_app.analysis.stats.estimates import ALPHA, Estimate
 from tests.analysis.exports import analyzed, save, simulated
 
 

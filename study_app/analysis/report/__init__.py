@@ -1,5 +1,1 @@
-"""The report: one HTML page, and its tables and figures as files for a paper."""
-
-from study_app.analysis.report.document import write_page, write_report
-
-__all__ = ["write_page", "write_report"]
+"""The report: its words, tables and figures, as one page and as files for a paper."""

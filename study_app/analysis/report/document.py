@@ -6,14 +6,16 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from study_app.analysis import formats, paper
-from study_app.analysis.exhibits import exhibits
+from study_app.analysis import paper
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.methods import methods
+from study_app.analysis.report import exhibit
+from study_app.analysis.report.exhibits import exhibits
 from study_app.analysis.report.figures import Picture, pictures
+from study_app.analysis.report.methods import methods
+from study_app.analysis.report.wording import finding, notices, stamp
 from study_app.analysis.results import Results
-from study_app.analysis.wording import NO_DATA, counted, finding, notices, stamp
 from study_app.tidy.cells import ENCODING
+from study_app.tidy.numbers import NO_DATA, counted
 from trainer.colours import colour
 from trainer.reporting.tables import latex_text
 
@@ -37,14 +39,14 @@ def write_report(results: Results, folder: Path) -> Path:
     drawn, paragraphs = pictures(results, ["svg", "pdf"]), methods(results)
     files = {
         "report.html": _page(results, drawn).encode(),
-        "methods.md": ("\n\n".join(map(formats.markdown_text, paragraphs)) + "\n").encode(),
+        "methods.md": ("\n\n".join(map(exhibit.markdown_text, paragraphs)) + "\n").encode(),
         "methods.tex": ("\n\n".join(map(latex_text, paragraphs)) + "\n").encode(),
     }
     for name, table in exhibits(results).items():
         label = "" if name.startswith("paper_") else stamp(results)
-        files[f"tables/{name}.tex"] = formats.latex(table).encode()
-        files[f"tables/{name}.md"] = formats.markdown(table).encode()
-        files[f"tables/{name}.csv"] = formats.comma_separated(table, label).encode(ENCODING)
+        files[f"tables/{name}.tex"] = exhibit.latex(table).encode()
+        files[f"tables/{name}.md"] = exhibit.markdown(table).encode()
+        files[f"tables/{name}.csv"] = exhibit.comma_separated(table, label).encode(ENCODING)
     files |= {f"figures/{name}.{kind}": data for name, each in drawn.items() for kind, data in each.files.items()}
 
     _remove_earlier_report(folder)

@@ -14,12 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from study_app.analysis import paper
-from study_app.analysis.inference import Contrast, Pooled
 from study_app.analysis.measures import MEASURES
+from study_app.analysis.report.wording import stamp
 from study_app.analysis.results import Results
+from study_app.analysis.stats.inference import Contrast, Pooled
 from study_app.analysis.tables import LABELS, TABLE4_MEASURES, TABLE5_MEASURES
-from study_app.analysis.wording import NO_DATA, stamp
 from study_app.tidy.names import CONTROL
+from study_app.tidy.numbers import NO_DATA
 from trainer.colours import colour
 
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#d9dde3"

@@ -4,35 +4,33 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from study_app.settings.analysis import AnalysisOptions
-
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class About(Part):
+class StudyWords(Part):
     title: str = "Recommendation study"
     items: str = "items"
 
 
-class Protocol(Part):
+class ProtocolDesign(Part):
     questions: int
     recommendations: int
     attention_checks: int = 0
 
 
-class Arm(Part):
+class ArmDesign(Part):
     weight: int = 1
     target: int | None = None
     novelty: float = 0
 
 
-class Recruitment(Part):
+class RecruitmentDesign(Part):
     platform: str = "none"
 
 
-class Quality(Part):
+class QualityDesign(Part):
     min_median_seconds: float
     max_failed_checks: int
 
@@ -42,14 +40,14 @@ class Question(Part):
     options: tuple[str, ...] = ()
 
 
-class Settings(Part):
-    study: About = About()
+class Design(Part):
+    study: StudyWords = StudyWords()
     ratings: dict[str, Any] = {}
-    protocol: Protocol | None = None
-    arms: dict[str, Arm] = {}
-    recruitment: Recruitment = Recruitment()
-    quality: Quality | None = None
-    analysis: AnalysisOptions = AnalysisOptions()
+    protocol: ProtocolDesign | None = None
+    arms: dict[str, ArmDesign] = {}
+    recruitment: RecruitmentDesign = RecruitmentDesign()
+    quality: QualityDesign | None = None
+    analysis: dict[str, Any] = {}
     before: tuple[Question, ...] = ()
     after: tuple[Question, ...] = ()
 
@@ -60,14 +58,14 @@ class TrainedArm(Part):
     tuned: tuple[str, ...] = ()
 
 
-class Bundle(Part):
+class BundleFacts(Part):
     users: int
     items: int
     ratings: int
     arms: dict[str, TrainedArm] = {}
 
 
-class Manifest(Part):
+class ExportManifest(Part):
     format: Literal[1] = 1
     state: str
     joined_after_closing: int = 0
@@ -75,5 +73,5 @@ class Manifest(Part):
     exported_at: str | None = None
     settings_hash: str | None = None
     bundle_hash: str | None = None
-    settings: Settings = Settings()
-    bundle: Bundle | None = None
+    settings: Design = Design()
+    bundle: BundleFacts | None = None

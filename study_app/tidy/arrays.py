@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from study_app.analysis.manifest import Manifest
+from study_app.tidy.manifest import ExportManifest
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import FEEDBACK_COUNTS, Counts, Tallies, count_ratings
 
@@ -33,7 +33,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Participants:
+class ParticipantRows:
     participant_id: Texts
     arm: Texts
     status: Texts
@@ -42,7 +42,7 @@ class Participants:
 
 
 @dataclass(frozen=True)
-class Answers:
+class AnswerRows:
     who: Counts  # the participant's row
 
     def only(self, chosen: Mask) -> Self:
@@ -50,13 +50,13 @@ class Answers:
 
 
 @dataclass(frozen=True)
-class Ratings(Answers):
+class RatingRows(AnswerRows):
     position: Counts
     rating: Counts
 
 
 @dataclass(frozen=True)
-class Feedback(Answers):
+class FeedbackRows(AnswerRows):
     recommender: Labels
     rank: Counts
     position: Counts
@@ -73,7 +73,7 @@ class Feedback(Answers):
 
 
 @dataclass(frozen=True)
-class Survey(Answers):
+class SurveyRows(AnswerRows):
     stage: Labels
     question_id: Labels
     kind: Labels
@@ -83,11 +83,11 @@ class Survey(Answers):
 
 @dataclass(frozen=True)
 class TidyTables:
-    participants: Participants
-    ratings: Ratings
-    feedback: Feedback
-    survey: Survey | None = None
-    manifest: Manifest | None = None
+    participants: ParticipantRows
+    ratings: RatingRows
+    feedback: FeedbackRows
+    survey: SurveyRows | None = None
+    manifest: ExportManifest | None = None
     titles: dict[str, str] = field(default_factory=dict)  # by item id
     wordings: dict[str, str] = field(default_factory=dict)  # by question id
 

@@ -1,10 +1,30 @@
-"""A table as LaTeX, Markdown or CSV. Whatever a researcher or participant wrote stays text in each."""
+"""One table of the results, as LaTeX, Markdown or CSV. What people wrote stays text in each."""
 
 import re
+from dataclasses import dataclass
 
-from study_app.analysis.exhibits import Exhibit
 from study_app.tidy.cells import guarded
 from trainer.reporting import tables
+
+Record = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    name: str
+    title: str
+    note: str
+    rows: list[dict[str, str]]  # by heading
+    records: list[Record]
+    labels: int = 1  # the first columns hold words, and the others numbers
+
+    @property
+    def header(self) -> list[str]:
+        return list(self.rows[0])
+
+    @property
+    def body(self) -> list[list[str]]:
+        return [list(row.values()) for row in self.rows]
 
 
 def markdown_text(text: str) -> str:

@@ -7,8 +7,8 @@ from math import ceil, sqrt
 import numpy as np
 from scipy import optimize, stats
 
-from study_app.analysis.estimates import ALPHA
 from study_app.analysis.measures import MEASURES
+from study_app.analysis.stats.estimates import ALPHA
 from trainer.errors import InputError
 
 MOST_PER_ARM = 10_000_000

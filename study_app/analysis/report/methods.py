@@ -1,13 +1,13 @@
 """The methods in prose, filled from the study's own settings. The report and the preregistration share it."""
 
 from study_app.analysis import paper
-from study_app.analysis.estimates import ALPHA
-from study_app.analysis.manifest import Manifest, Settings, TrainedArm
 from study_app.analysis.measures import MEASURES
 from study_app.analysis.results import Results
-from study_app.analysis.wording import counted, listing
+from study_app.analysis.stats.estimates import ALPHA
 from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.manifest import Design, ExportManifest, TrainedArm
 from study_app.tidy.names import CONTROL
+from study_app.tidy.numbers import counted, listing
 
 METHODS = {
     "gslim": "Greedy SLIM",
@@ -43,7 +43,7 @@ def methods(results: Results) -> list[str]:
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
-def procedure(settings: Settings) -> str:
+def procedure(settings: Design) -> str:
     arms, items = settings.arms, settings.study.items
     text = f"The study follows the design of {paper.CITATION}. "
     if len(arms) > 1:
@@ -68,7 +68,7 @@ def procedure(settings: Settings) -> str:
     return text.strip()
 
 
-def training(manifest: Manifest) -> str:
+def training(manifest: ExportManifest) -> str:
     if (bundle := manifest.bundle) is None:
         return ""
     settings = manifest.settings
@@ -94,7 +94,7 @@ def _arm(name: str, arm: TrainedArm, novelty: float) -> str:
     return f"The arm {name} uses {method}{f', with {listing(values)}' if values else ''}."
 
 
-def flagging(settings: Settings) -> str:
+def flagging(settings: Design) -> str:
     if (quality := settings.quality) is None:
         return ""
     reasons = [f"a median below {quality.min_median_seconds:g} seconds an item", "giving the same answer throughout"]

@@ -8,9 +8,9 @@ from math import sqrt
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from study_app.analysis.estimates import ALPHA, Estimate, Ratio
 from study_app.analysis.live import live_margin
 from study_app.analysis.measures import MEASURES, difference, outcomes_of, sides
+from study_app.analysis.stats.estimates import ALPHA, Estimate, Ratio
 from study_app.analysis.tables import Cell, cell
 from study_app.settings.analysis import AnalysisOptions
 from study_app.tidy.names import CONTROL

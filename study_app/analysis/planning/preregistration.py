@@ -1,12 +1,13 @@
 """A sample size in words, and a preregistration to edit."""
 
-from study_app.analysis.estimates import ALPHA
-from study_app.analysis.formats import markdown_text
-from study_app.analysis.manifest import Manifest
 from study_app.analysis.measures import MEASURES
-from study_app.analysis.methods import analysis, flagging, procedure, training
-from study_app.analysis.power import Assumptions, SampleSize
-from study_app.analysis.wording import level, listing, signed
+from study_app.analysis.planning.power import Assumptions, SampleSize
+from study_app.analysis.report.exhibit import markdown_text
+from study_app.analysis.report.methods import analysis, flagging, procedure, training
+from study_app.analysis.stats.estimates import ALPHA
+from study_app.settings.analysis import AnalysisOptions
+from study_app.tidy.manifest import ExportManifest
+from study_app.tidy.numbers import level, listing, signed
 
 
 def justification(assumed: Assumptions, size: SampleSize, pair: tuple[str, str], total: int, *, piloted: bool) -> str:
@@ -29,11 +30,12 @@ def justification(assumed: Assumptions, size: SampleSize, pair: tuple[str, str],
     )
 
 
-def preregistration(manifest: Manifest, sample_size: str, pair: tuple[str, str], *, begun: bool) -> str:
+def preregistration(manifest: ExportManifest, sample_size: str, pair: tuple[str, str], *, begun: bool) -> str:
     """Return a draft in Markdown. What only the researcher can say is marked TODO."""
     settings = manifest.settings
+    options = AnalysisOptions.model_validate(settings.analysis)
     targets = [f"{arm.target:,} in {name}" for name, arm in settings.arms.items() if arm.target]
-    others = [each.label.lower() for name, each in MEASURES.items() if name != settings.analysis.outcome]
+    others = [each.label.lower() for name, each in MEASURES.items() if name != options.outcome]
     sections = {
         "Existing data": [
             "Real participants had already taken part when this was drafted. TODO: say which data you have seen."
@@ -41,7 +43,7 @@ def preregistration(manifest: Manifest, sample_size: str, pair: tuple[str, str],
             else "No real participant had taken part when this was drafted."
         ],
         "Hypothesis": [
-            f"{pair[0]} and {pair[1]} differ in {MEASURES[settings.analysis.outcome].definition}.",
+            f"{pair[0]} and {pair[1]} differ in {MEASURES[options.outcome].definition}.",
             "TODO: say which direction you expect, and why.",
         ],
         "Design": [procedure(settings), training(manifest)],
@@ -59,7 +61,7 @@ def preregistration(manifest: Manifest, sample_size: str, pair: tuple[str, str],
             "TODO: list the grounds on which you will exclude somebody.",
         ],
         "Analysis": [
-            analysis(settings.analysis, list(settings.arms), interim=False),
+            analysis(options, list(settings.arms), interim=False),
             f"The secondary outcomes are {listing(others)}. Overlap, fallbacks, coverage, position effects and any "
             "optional questions are descriptive.",
         ],

@@ -8,8 +8,8 @@ import numpy as np
 from study_app.analysis import paper
 from study_app.analysis.flow import flow, having
 from study_app.analysis.measures import difference, sides
-from study_app.analysis.power import Assumptions
-from study_app.analysis.tidy import TidyTables
+from study_app.analysis.planning.power import Assumptions
+from study_app.tidy.arrays import TidyTables
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import Tallies
 from trainer.errors import InputError
