@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from tests.models.direct import dense, random_ratings
+from trainer.evaluation.search import best_first, search
 from trainer.topn.fits import DenseProduct, SparseProduct
 from trainer.topn.leave_one_out import Split, hit_ranks, leave_one_out, per_user
-from trainer.topn.trials import climb
 
 
 def test_one_rating_is_hidden_from_each_user_who_has_two():
@@ -62,9 +62,9 @@ def test_climbing_follows_a_slanted_ridge_and_scores_no_point_twice():
         tried.append(point)
         return -((point[0] - 6) ** 2) - (point[0] - point[1]) ** 2 / 4
 
-    assert climb((8, 8), (1, 1), score) == (6, 6)
+    assert best_first(search((8, 8), score, start=(1, 1)))[0] == (6, 6)
     assert len(tried) == len(set(tried)) < 32
 
 
 def test_climbing_crosses_level_ground():
-    assert climb((6,), (4,), lambda point: [1, 2, 0, 0, 0, 0][point[0]]) == (1,)
+    assert best_first(search((6,), lambda point: [1, 2, 0, 0, 0, 0][point[0]], start=(4,)))[0] == (1,)

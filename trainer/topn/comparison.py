@@ -1,7 +1,8 @@
 """Tune, fit, time and test each model."""
 
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -10,20 +11,35 @@ from statistics import median
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainer.arms import FloatArray, IntArray
+from trainer.arms import FloatArray, IntArray, Training
 from trainer.errors import InputError
 from trainer.evaluation.intervals import Estimate, estimate
 from trainer.evaluation.replay import POOLS, Pool
+from trainer.evaluation.search import Point, best_first, search
 from trainer.progress import task, track
-from trainer.topn.leave_one_out import Split, leave_one_out, per_user
-from trainer.topn.models import MODELS
+from trainer.topn.leave_one_out import Split, hit_ranks, leave_one_out, per_user
+from trainer.topn.models import MODELS, Axis, Model
 from trainer.topn.plan import ComparisonPlan, Input
-from trainer.topn.trials import Bench, Trial, tune
 
 log = logging.getLogger(__name__)
 
+Ranks = dict[Pool, FloatArray]  # of the hidden items
+
+TIMES = {"learning_seconds": "Seconds to learn", "recommending_seconds": "Seconds to recommend for all users"}
+
 # Each model is fitted on this first, so that loading and compiling its code do not count as learning.
 _REHEARSAL = leave_one_out(csr_array(np.tri(8, dtype=np.float32)), np.random.default_rng(0))
+
+
+@dataclass(frozen=True)
+class TimedFit:
+    """One fit, and its lists from all items."""
+
+    parameters: dict[str, float]
+    hr: float  # at the plan's main N
+    learning_seconds: float
+    recommending_seconds: float  # for all users
+    size: int  # learned numbers
 
 
 @dataclass(frozen=True)
@@ -33,10 +49,10 @@ class Run:
     model: str
     input: Input
     seed: int
-    test: Trial
-    tuning: list[Trial] = field(repr=False)  # on validation ratings
-    grid: list[Trial] = field(repr=False)  # on the test ratings, for SLIM if the plan asks for it
-    ranks: Mapping[Pool, FloatArray] = field(repr=False)
+    test: TimedFit
+    tuning: list[TimedFit] = field(repr=False)  # on validation ratings
+    grid: list[TimedFit] = field(repr=False)  # on the test ratings, for SLIM if the plan asks for it
+    ranks: Ranks = field(repr=False)
 
     def surface(self, measure: str) -> tuple[list[float], list[float], FloatArray]:
         """The grid's values of λ1 and of λF, and one field of its trials, λ1 × λF."""
@@ -93,18 +109,59 @@ def compare(matrix: csr_array, plan: ComparisonPlan) -> Comparison:
 
 def _run(plan: ComparisonPlan, name: str, kind: Input, validation: Split, test: Split, seed: int) -> Run:
     axes, label = plan.axes(name, kind, min(test.matrix.shape)), f"{name} on {kind} input, seed {seed}"
-    bench = partial(Bench, MODELS[name], kind, plan, seed)
+
+    def fitter(split: Split) -> Callable[..., tuple[TimedFit, Ranks]]:
+        """All fits on one split share G, so only the first one's time includes it."""
+        training = Training(split.matrix.sign() if kind == "binary" else split.matrix, questions=0, seed=seed)
+        return partial(_timed_fit, MODELS[name], plan, training, split)
+
     with task(f"Tuning {label}"):
-        parameters, tuning = tune(bench(validation), axes)
+        parameters, tuning = _tune(fitter(validation), axes)
     for parameter, value in parameters.items():
         if parameter not in plan.settings.get(name, {}) and axes[parameter].ends_at(value):
             message = "Tuning %s chose %s = %g, at an end of the values tried. Try others with --set %s.%s=A,B,C."
             log.info(message, label, parameter, value, name, parameter)
     with task(f"Testing {label}"):
-        bench(_REHEARSAL).trial(parameters | ({"rank": 2} if "rank" in axes else {}))
-        trial, ranks = (final := bench(test)).trial(parameters, POOLS)
+        fitter(_REHEARSAL)(parameters | ({"rank": 2} if "rank" in axes else {}))
+        fit = fitter(test)
+        final, ranks = fit(parameters, POOLS)
     grid = []
     if plan.grid and name == "slim":
         points = [dict(zip(axes, values, strict=True)) for values in product(*(axis.values for axis in axes.values()))]
-        grid = [final.trial(point)[0] for point in track(points, f"The λ1 by λF grid of {label}")]
-    return Run(name, kind, seed, trial, tuning, grid, ranks)
+        grid = [fit(point)[0] for point in track(points, f"The λ1 by λF grid of {label}")]
+    return Run(name, kind, seed, final, tuning, grid, ranks)
+
+
+def _timed_fit(
+    model: Model,
+    plan: ComparisonPlan,
+    training: Training,
+    split: Split,
+    parameters: dict[str, float],
+    pools: Sequence[Pool] = ("all",),
+) -> tuple[TimedFit, Ranks]:
+    start = time.perf_counter()
+    scorer = model.fit(training, **parameters)
+    learned = time.perf_counter()
+    ranks = {pools[0]: hit_ranks(scorer, split, max(plan.n), pools[0])}
+    seconds = learned - start, time.perf_counter() - learned
+    ranks |= {pool: hit_ranks(scorer, split, max(plan.n), pool) for pool in pools[1:]}
+    hr = float(per_user(ranks[pools[0]], "hr", plan.main_n).mean())
+    return TimedFit(parameters, hr, *seconds, scorer.size), ranks
+
+
+def _tune(
+    fit: Callable[..., tuple[TimedFit, Ranks]], axes: Mapping[str, Axis]
+) -> tuple[dict[str, float], list[TimedFit]]:
+    tried = []
+
+    def at(point: Point) -> dict[str, float]:
+        return {name: axis.values[place] for (name, axis), place in zip(axes.items(), point, strict=True)}
+
+    def score(point: Point) -> float:
+        tried.append(fit(at(point))[0])
+        return tried[-1].hr
+
+    start = tuple(axis.values.index(axis.start) for axis in axes.values())
+    scores = search([len(axis.values) for axis in axes.values()], score, start=start)
+    return at(best_first(scores)[0] if scores else start), tried

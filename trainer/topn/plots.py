@@ -7,10 +7,9 @@ import numpy as np
 
 from trainer.evaluation.replay import POOL_NAMES, POOLS
 from trainer.reporting.figures import MARKERS, figure, heat_map
-from trainer.topn.comparison import Comparison, Run
+from trainer.topn.comparison import TIMES, Comparison, Run
 from trainer.topn.models import MODELS
 from trainer.topn.plan import Input
-from trainer.topn.trials import TIMES
 
 # Paul Tol's muted scheme, which colour-blind readers can tell apart.
 COLOURS = ("#332288", "#88ccee", "#117733", "#44aa99", "#999933", "#cc6677", "#aa4499", "#882255", "#ddcc77")

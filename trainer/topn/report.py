@@ -11,8 +11,7 @@ from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
 from trainer.evaluation.tuning import describe
 from trainer.reporting.folder import write_results
 from trainer.reporting.tables import Table
-from trainer.topn.comparison import Comparison, Run
-from trainer.topn.trials import TIMES, Trial
+from trainer.topn.comparison import TIMES, Comparison, Run, TimedFit
 
 Record = dict[str, object]
 
@@ -62,7 +61,7 @@ def write_report(folder: Path, comparison: Comparison) -> None:
     write_results(folder, records(comparison), tables(comparison), lambda: draw_figures(folder, comparison), OPTIONAL)
 
 
-def _record(run: Run, trial: Trial) -> Record:
+def _record(run: Run, trial: TimedFit) -> Record:
     measured = {name: value for name, value in asdict(trial).items() if name != "parameters"}
     return {"model": run.model, "input": run.input, "seed": run.seed, **measured, **trial.parameters}
 
