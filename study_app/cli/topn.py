@@ -1,19 +1,21 @@
 """`gslim topn`: Ning and Karypis's comparison of top-N recommenders."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from study_app.cli.assignments import Assignments, assignments
 from study_app.cli.source import source_argument
-from study_app.cli.terminal import json_option, print_json, print_table
+from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.datasets import read_ratings
 from trainer.options.data import RatingsOptions
+from trainer.outputs import writing
 from trainer.topn.comparison import compare
 from trainer.topn.models import MODELS
 from trainer.topn.plan import INPUTS, ComparisonPlan
-from trainer.topn.report import records, tables, write_report
+from trainer.topn.report import ALWAYS_WRITTEN, records, tables, write_report
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,7 @@ def _values_to_try(settings: Assignments) -> dict[str, dict[str, list[float]]]:
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Decides the hidden ratings and random draws.")
 @click.option("--splits", type=click.IntRange(min=1), default=1, help="Repeat with this many seeds, and average.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for CSV, LaTeX, SVG and PNG.")
+@force_option
 @json_option
 def command(
     source: RatingsOptions,
@@ -68,6 +71,7 @@ def command(
     seed: int,
     splits: int,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Compare top-N recommenders by leave-one-out on SOURCE (a data set's name, a zip, a folder or a file).
@@ -76,9 +80,11 @@ def command(
     """
     inputs = [name for name in INPUTS if kind in (name, "both")]
     plan = ComparisonPlan(models, inputs, n, _values_to_try(settings), grid, seed, splits)
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-    comparison = compare(read_ratings(source).matrix, plan)
+    output = out and writing(out, "topn", folder=True, names=ALWAYS_WRITTEN, force=force, inputs=[source.source])
+    with output or nullcontext() as draft:
+        comparison = compare(read_ratings(source).matrix, plan)
+        if draft:
+            write_report(draft, comparison)
     if as_json:
         print_json(records(comparison))
     else:
@@ -86,5 +92,4 @@ def command(
             for table in group:
                 print_table(table.title, table.header, table.rows)
     if out:
-        write_report(out, comparison)
         log.info("The tables and figures are in %s", out)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from study_app.cli.source import source_argument
-from study_app.cli.terminal import json_option, print_json, print_table
+from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.datasets import Ratings, read_ratings
 from trainer.models.gram import Gram
 from trainer.models.greedy_slim import greedy_slim
 from trainer.options.arms import ArmOptions
 from trainer.options.data import RatingsOptions
+from trainer.outputs import writing
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ _PENALTY: dict[str, Any] = {"type": float, "callback": _penalty}
 @click.option("--rows", type=click.IntRange(min=1), help=f"For gslim: the most rows to fill.  [default: {ROWS}]")
 @click.option("--neighbours", type=click.IntRange(min=1), help=f"For fsslim: items a column.  [default: {NEIGHBOURS}]")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Save W and the item ids, as a .npz file.")
+@force_option
 @json_option
 def command(
     source: RatingsOptions,
@@ -50,25 +53,27 @@ def command(
     rows: int | None,
     neighbours: int | None,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Fit Greedy SLIM, SLIM or fsSLIM on all of SOURCE (a data set's name, a zip, a folder or a file)."""
     for option, value, owner in (("--rows", rows, "gslim"), ("--neighbours", neighbours, "fsslim")):
         if value and method != owner:
             raise click.UsageError(f"{option} is for --method {owner} only. Leave it out.")
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-    ratings = read_ratings(source)
     given = {name: value for name, value in (("l1", l1), ("lf", lf)) if value is not None}
-    if method == "gslim":
-        result, weights = _greedy(ratings, rows or ROWS, **_tuned(ratings.matrix, given))
-    else:
-        neighbours = neighbours or NEIGHBOURS if method == "fsslim" else None
-        result, weights = _whole(ratings, neighbours, **(PLAIN_PENALTIES | given))
+    with writing(out, "train", force=force, inputs=[source.source]) if out else nullcontext() as draft:
+        ratings = read_ratings(source)
+        if method == "gslim":
+            result, weights = _greedy(ratings, rows or ROWS, **_tuned(ratings.matrix, given))
+        else:
+            neighbours = (neighbours or NEIGHBOURS) if method == "fsslim" else None
+            result, weights = _whole(ratings, neighbours, **(PLAIN_PENALTIES | given))
+        if draft:
+            _save(draft, weights, ratings, result.get("questions"))
     users, items = ratings.matrix.shape
     sizes = {"users": users, "items": items, "ratings": ratings.matrix.nnz, "weights": weights.nnz}
     if out:
-        _save(out, weights, ratings, result.get("questions"))
+        log.info("W is in %s", out)
     (print_json if as_json else _print_tables)({"method": method, **sizes, **result})
 
 
@@ -118,7 +123,6 @@ def _save(path: Path, weights: csr_array, ratings: Ratings, questions: list[Any]
     arrays |= {} if questions is None else {"questions": questions}
     with path.open("wb") as file:
         np.savez(file, **arrays)
-    log.info("W is in %s", path)
 
 
 def _print_tables(result: dict[str, Any]) -> None:

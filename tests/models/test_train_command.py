@@ -69,3 +69,14 @@ def test_mistakes_name_the_option(train, options):
     run = train(options)
     assert run.exit_code == 2
     assert options.split()[-2] in run.stderr
+
+
+def test_the_output_replaces_only_itself_unless_forced_and_never_the_ratings(train, tmp_path):
+    def status(name, force=""):
+        return train(f"--l1 1 --lf 1 --out {tmp_path / name} {force}").exit_code
+
+    (tmp_path / "notes.txt").write_text("mine")
+    before = (tmp_path / "ratings.csv").read_bytes()
+    assert [status("w.npz"), status("w.npz"), status("notes.txt"), status("ratings.csv", "--force")] == [0, 0, 1, 1]
+    assert (tmp_path / "notes.txt").read_text() == "mine" and (tmp_path / "ratings.csv").read_bytes() == before
+    assert status("notes.txt", "--force") == 0

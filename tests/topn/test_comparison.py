@@ -87,7 +87,7 @@ def test_the_command_writes_tables_and_figures(topn, tmp_path):
     run = topn(f"{options} --out {tmp_path / 'out'}")
     assert "Top 10 by leave-one-out" in run.stdout
     figures = ("hr-by-n", "arhr-by-n", "by-rating", "times", "grid-binary", "grid-ratings")
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == {
         *(f"{name}.{ending}" for name in figures for ending in ("svg", "png")),
         *(f"{name}.csv" for name in ("results", "differences", "fits", "tuning", "grid")),
         *(f"{name}.tex" for name in ("summary", "differences", "by-n", "by-rating", "grid")),
@@ -95,9 +95,15 @@ def test_the_command_writes_tables_and_figures(topn, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out" / "grid.csv").read_text().splitlines()))
     sizes = np.array([int(row["size"]) for row in rows]).reshape(4, 2, 3)  # runs × l1 × lf
     assert (sizes[:, 0] > sizes[:, 1]).all()
-    assert "not from this run" not in run.stderr
-    again = topn(f"--models itemknn,userknn --out {tmp_path / 'out'}")
-    assert "not from this run: grid-binary.png, grid-binary.svg, grid-ratings.png" in again.stderr
+    assert topn(f"--models itemknn,userknn --out {tmp_path / 'out'}").exit_code == 0
+    assert not list((tmp_path / "out").glob("grid*"))
+
+
+def test_somebody_elses_results_are_kept_and_noticed_before_the_work(topn, tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    run = topn(f"--models itemknn --out {tmp_path}")
+    assert run.exit_code == 1 and "--force" in run.stderr and "Tuning" not in run.stderr
+    assert (tmp_path / "results.csv").read_text() == "mine"
 
 
 def test_the_rank_that_is_reported_is_the_one_that_was_fitted(x):

@@ -16,6 +16,7 @@ from trainer.topn.comparison import TIMES, Comparison, Run, TimedFit
 Record = dict[str, object]
 
 OPTIONAL = r"differences|tuning|grid(-binary|-ratings)?"
+ALWAYS_WRITTEN = ("results.csv", "fits.csv", "summary.tex", "*by-n.*", "by-rating.*", "times.*")
 MEASURES = list(product(POOLS, ("hr", "arhr")))
 HEADINGS = [metric.upper() + (", long tail" if pool == "long_tail" else "") for pool, metric in MEASURES]
 
