@@ -21,8 +21,12 @@ ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # in 
 SHIPPED_TRANSLATIONS = Path(__file__).with_name("translations")
 
 
+def start_app(study: Study) -> Flask:
+    """Make the study's app, and record in the database that it runs. Refuse if it may not run as it stands."""
+    return create_app(study)
+
+
 def create_app(study: Study) -> Flask:
-    """Make the study's app, or refuse if the study may not run as it stands."""
     settings = study.settings
     app = errors.App(__name__, template_folder=ROOT / "templates", static_folder=ROOT / "static")
     app.config.update(
