@@ -32,7 +32,7 @@ from benchmarks.serving import (
     serve,
 )
 from study_app.simulation import simulate
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.crowd import Crowd, Participant
 from tests.support.programs import free_port, listens, wait_until
 
@@ -103,7 +103,7 @@ def measure(name, pids, crowd, seconds):
 
 def statements_per_answer(study):
     """As SQLite counts them, with BEGIN and COMMIT."""
-    app, run = create_app(study), []
+    app, run = start_app(study), []
     event.listen(study.database.engine, "checkout", lambda connection, *_: connection.set_trace_callback(run.append))
     simulate(app, 10)
     return len(run) / (10 * len(study.path.outline))

@@ -15,7 +15,7 @@ from benchmarks.filling import fill
 from study_app.study import Study
 from study_app.study.first_admin import create_first_admin
 from study_app.study.folder import BUNDLE, SECRET, SETTINGS
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.actors import PASSWORD
 from tests.support.programs import PostgreSQL, Server
 
@@ -48,7 +48,7 @@ def scratch_study(original, cluster=None, *, stored=0, within=None):
         study = Study.open(folder)
         create_first_admin(study, PASSWORD)
         if stored:
-            fill(create_app(study), stored)
+            fill(start_app(study), stored)
         study.close()
         try:
             yield study

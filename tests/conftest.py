@@ -14,7 +14,7 @@ from study_app.storage import accounts
 from study_app.study import Study
 from study_app.study.first_admin import create_first_admin
 from study_app.study.preparing import prepare
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.actors import PASSWORD, Staff
 from tests.support.data import write_data
 from tests.support.programs import PostgreSQL
@@ -78,7 +78,7 @@ def database(request, monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path, prepared):
-    return shutil.copytree(prepared, tmp_path / "study", ignore=shutil.ignore_patterns("study.db*", "cache"))
+    return shutil.copytree(prepared, tmp_path / "study", ignore=shutil.ignore_patterns("cache"))
 
 
 _hash_once = cache(generate_password_hash)  # hashing is slow by design, and nearly every test needs an account
@@ -109,7 +109,7 @@ def launch(open_study):
     def launch_with(**sections):
         study = open_study(**sections)
         create_first_admin(study, PASSWORD)
-        return create_app(study)
+        return start_app(study)
 
     return launch_with
 

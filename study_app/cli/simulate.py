@@ -5,7 +5,7 @@ from study_app.simulation import simulate
 from study_app.storage import audit
 from study_app.study import Study
 from study_app.study.folder import in_use
-from study_app.web import create_app
+from study_app.web import start_app
 
 
 @click.command("simulate")
@@ -15,7 +15,7 @@ from study_app.web import create_app
 def command(study: Study, participants: int, seed: int | None) -> None:
     """Send simulated participants through the study's pages. They answer as users kept out of training did."""
     with in_use(study.folder, alone=False):
-        simulate(create_app(study), participants, seed)
+        simulate(start_app(study), participants, seed)
     audit.log_action(study.database, audit.COMMAND_LINE, "simulated", f"{participants} participants")
     click.echo(
         f"Simulated participants added: {participants:,}. See them under “Simulated” on the dashboard, "

@@ -10,15 +10,35 @@ from pydantic_core import to_jsonable_python
 
 from study_app.settings.model import Settings
 
-_QUESTION_EXAMPLE = """\
-# Optional questions: one [[before]] or [[after]] block for each. The kind is "choice", "likert" or "text".
+_QUESTION_EXAMPLES = """\
+# Optional questions: one [[before]], [[between]] or [[after]] block for each.
+# The kind is "choice", "likert", "number" or "text".
 # [[after]]
 # id = "would_use"
 # kind = "choice"
 # text = "Would you use a service that starts like this?"
 # options = ["Yes", "No", "Not sure"]
 # required = false
+
+# Optional scales: several statements on one page, which give one score.
+# [[scales]]
+# id = "effort"
+# when = "between"
+# statements = ["Answering was tiring.", "Answering was quick."]
+# reversed = [2]
+
+# Optional questions about the lists, which are then shown side by side.
+# [[comparison]]
+# id = "preferred"
+# text = "Which list do you prefer?"
 """
+_HEADINGS = {
+    "arms": "`[arms.NAME]`",
+    "before": "`[[before]]`, `[[between]]` and `[[after]]`",
+    "scales": "`[[scales]]`",
+    "comparison": "`[[comparison]]`",
+}
+_LIKE_BEFORE = ("between", "after")
 
 
 def sections() -> dict[str, type[BaseModel]]:
@@ -45,7 +65,7 @@ def commented_toml(settings: Settings) -> str:
             blocks += [_block(f"[[{name}]]", question, comments=False) for question in value]
         else:
             blocks.append(_block(f"[{name}]", value, comments=True))
-    return "\n".join([*blocks, _QUESTION_EXAMPLE])
+    return "\n".join([*blocks, _QUESTION_EXAMPLES])
 
 
 def _block(header: str, section: BaseModel, *, comments: bool) -> str:
@@ -79,11 +99,10 @@ def reference() -> str:
 
 
 def _reference_lines() -> Iterator[str]:
-    headers = {"arms": "`[arms.NAME]`", "before": "`[[before]]` and `[[after]]`"}
     for name, model in sections().items():
-        if name == "after":
+        if name in _LIKE_BEFORE:
             continue
-        yield f"## {headers.get(name, f'`[{name}]`')}\n\n{_one_line(model.__doc__)}\n"
+        yield f"## {_HEADINGS.get(name, f'`[{name}]`')}\n\n{_one_line(model.__doc__)}\n"
         yield "| Key | Default | Meaning |\n| --- | --- | --- |"
         for key, field in model.model_fields.items():
             default = None if field.is_required() else field.get_default(call_default_factory=True)

@@ -15,7 +15,8 @@ from study_app.settings.document import sections
 from study_app.settings.model import Settings
 from trainer.errors import InputError
 
-_KEYWORD_KEYS = {"platform", "kind", "outcome", "contrast"}  # their values are fixed words, in any letter case
+# Their values are fixed words, in any letter case.
+_KEYWORD_KEYS = {"platform", "kind", "outcome", "contrast", "format", "when", "feedback", "better"}
 _VERBATIM_KEYS = {"series", "parameters"}  # their own keys are item ids and a method's names
 _FIXES = {
     "missing": "this setting is needed; add it",
@@ -23,7 +24,7 @@ _FIXES = {
     "float_parsing": "write a number with a decimal point, such as 1.5",
     "bool_parsing": "write true or false",
     "string_type": 'write text in quotes, such as "this"',
-    "tuple_type": 'write a list, such as ["a", "b"]; a question starts with [[before]] or [[after]]',
+    "tuple_type": 'write a list, such as ["a", "b"]; a question or scale starts with double brackets, as [[after]]',
     "model_type": "this is a section; write its name in [brackets] and its settings below",
 }
 

@@ -9,8 +9,9 @@ from pydantic import Field, field_validator, model_validator
 
 from study_app.settings.analysis import AnalysisOptions
 from study_app.settings.hashing import digest, settings_that_count
+from study_app.settings.protocol import ProtocolOptions
 from study_app.settings.recruitment import Recruitment
-from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, SurveyQuestion
+from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, ComparisonQuestion, Scale, SurveyQuestion
 from study_app.settings.wording import N_
 from study_app.tidy.names import CONTROL
 from trainer.options import Options
@@ -26,9 +27,13 @@ _LOCKED: dict[str, Any] = {
     "protocol": True,
     "arms": {"__all__": {*ArmOptions.model_fields, "weight"}},
     "texts": {"instructions"},
+    "recruitment": {"platform"},  # each participant is paid by the one that sent them
     "analysis": True,  # the live interval holds only for a contrast that was fixed in advance
     "before": True,
+    "between": True,
     "after": True,
+    "scales": True,
+    "comparison": True,
 }
 _PRIVATE: dict[str, Any] = {
     "study": {"contact"},
@@ -57,25 +62,6 @@ class About(Options):
     """The language of the participants' pages: "en", "de", or one that you translate in the study folder."""
 
 
-class Protocol(Options):
-    """What each participant does. The defaults are the paper's study."""
-
-    questions: int = Field(default=10, ge=1, le=100)
-    """How many items each participant rates."""
-
-    recommendations: int = Field(default=5, ge=1, le=50)
-    """The length of the arm's list and of the control list. Everyone gives feedback on twice this number."""
-
-    attention_checks: int = Field(default=0, ge=0, le=5)
-    """How many instructed-response checks to place among the pages. They reach neither the arms nor the tables."""
-
-    survey_preset: bool = False
-    """Add one question before and four after, on habits, effort, taste and discovery. They are unvalidated."""
-
-    seed: int = Field(default=0, ge=0)
-    """The seed for tuning and training. Allocation does not use it."""
-
-
 class StudyArm(ArmOptions):
     """One block for each arm, under the arm's name."""
 
@@ -83,7 +69,8 @@ class StudyArm(ArmOptions):
     """The arm's share of the participants, relative to the other arms."""
 
     target: int | None = Field(default=None, ge=1)
-    """Stop assigning this arm once so many have finished or are under way. By default there is no limit."""
+    """The number of finishers at which this arm is full. On an open link, people who are under way hold places too;
+    with a recruitment platform, they only steer the allocation. By default there is no limit."""
 
 
 class Texts(Options):
@@ -128,7 +115,7 @@ class Settings(Options):
     ratings: RatingsOptions
     details: DetailsOptions = DetailsOptions()
     catalogue: CatalogueOptions = CatalogueOptions()
-    protocol: Protocol = Protocol()
+    protocol: ProtocolOptions = ProtocolOptions()
     arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
     texts: Texts = Texts()
     recruitment: Recruitment = Recruitment()
@@ -137,16 +124,36 @@ class Settings(Options):
     dashboard: Dashboard = Dashboard()
     server: Server = Server()
     before: tuple[SurveyQuestion, ...] = ()
+    between: tuple[SurveyQuestion, ...] = ()
     after: tuple[SurveyQuestion, ...] = ()
+    scales: tuple[Scale, ...] = ()
+    comparison: tuple[ComparisonQuestion, ...] = ()
 
     _check_arm_names = field_validator("arms")(check_arm_names)
 
     @model_validator(mode="after")
-    def _check_references(self) -> Self:
+    def _check_question_ids(self) -> Self:
         ids = [question.id for stage in self.survey.values() for question in stage]
+        ids += [name for scale in self.scales for name in (scale.id, *scale.statement_ids)]
+        ids += [question.id for question in self.comparison]
         if repeated := {name for name in ids if ids.count(name) > 1}:
-            raise ValueError(f'before, after: two questions have the id "{min(repeated)}"; give each its own')
-        names, contrast = [*self.arms, CONTROL], self.analysis.contrast
+            raise ValueError(f'two questions have the id "{min(repeated)}"; give each its own')
+        return self
+
+    @model_validator(mode="after")
+    def _check_comparison(self) -> Self:
+        single = [name for name, arm in self.arms.items() if len(arm.recommenders) < 2]
+        if self.comparison and single and not self.protocol.control:
+            raise ValueError(
+                f'comparison: the arm "{single[0]}" has only one list, so there is nothing to show side by side; '
+                "give it a second recommender, or set control = true under [protocol]"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_contrast(self) -> Self:
+        names = [*self.arms, CONTROL] if self.protocol.control else [*self.arms]
+        contrast = self.analysis.contrast
         if set(contrast or ()) - set(names):
             raise ValueError(f"analysis.contrast: name two different ones of {', '.join(names)}")
         return self
@@ -154,9 +161,8 @@ class Settings(Options):
     @cached_property
     def survey(self) -> dict[str, tuple[SurveyQuestion, ...]]:
         """The optional questions by stage, with the preset's."""
-        if not self.protocol.survey_preset:
-            return {"before": self.before, "after": self.after}
-        return {"before": PRESET_BEFORE + self.before, "after": PRESET_AFTER + self.after}
+        before, after = (PRESET_BEFORE, PRESET_AFTER) if self.protocol.survey_preset else ((), ())
+        return {"before": before + self.before, "between": self.between, "after": after + self.after}
 
     @property
     def plan(self) -> Plan:
@@ -166,6 +172,8 @@ class Settings(Options):
             questions=self.protocol.questions,
             recommendations=self.protocol.recommendations,
             seed=self.protocol.seed,
+            control=self.protocol.control,
+            pool="long_tail" if self.protocol.long_tail else "all",
         )
 
     @property

@@ -19,6 +19,7 @@ class Control:
     block: list[str]
     settings: dict[str, Any] | None
     bundle_hash: str | None
+    remembers: bool
 
 
 _READ = select(study)

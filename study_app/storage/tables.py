@@ -12,7 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    func,
+    true,
 )
 
 from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS
@@ -30,6 +30,8 @@ study = Table(  # one row
     Column("block", JSON, nullable=False),  # the arms left in the current allocation block
     Column("settings", JSON),  # as last served
     Column("bundle_hash", Text),
+    # False where people consented under 0.1.0: such a study sets no cookie, and keeps no receipt or hash of an id.
+    Column("remembers", Boolean, nullable=False, server_default=true()),
 )
 
 participants = Table(
@@ -37,7 +39,7 @@ participants = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("code", Text, nullable=False, unique=True),  # participant_id in the export
-    Column("kind", Text, nullable=False),  # real, preview or simulated
+    Column("kind", Text, nullable=False),  # real, test, preview or simulated
     Column("arm", Text, nullable=False),
     Column("withdrawn", Boolean, nullable=False),
     Column("steps_done", Integer, nullable=False),
@@ -57,8 +59,27 @@ participants = Table(
     Column("question_pages", Integer),
     Column("question_seconds", Double),
     Column("picked", Integer),  # items chosen on grid, pair and search pages
+    Column("id_key", Text),  # the recruitment id, in the spelling in which ids are compared
+    Column("session_id", Text),  # the platform's id of the submission
+    Column("platform_status", Text),
+    Column("demographics", JSON(none_as_null=True)),
+    Column("second_browser", Boolean),
+    Column("erasure_requested", Boolean),
 )
-Index("one_record_per_id", func.lower(participants.c.recruitment_id), unique=True)
+Index("one_record_per_id", participants.c.id_key, unique=True)
+
+# These two outlive a withdrawal. They have no time, order or key that could link them to a record.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("own_code", Text, primary_key=True),
+    Column("recruitment_id", Text),
+    Column("session_id", Text),
+    Column("platform_status", Text),
+    Column("flags", JSON, nullable=False),
+    sqlite_with_rowid=False,
+)
+withdrawn_ids = Table("withdrawn_ids", metadata, Column("hash", Text, primary_key=True), sqlite_with_rowid=False)
 
 tokens = Table(
     "tokens",

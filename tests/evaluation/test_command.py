@@ -13,7 +13,7 @@ from study_app.cli import main
 from trainer.arms.contract import synthetic_ratings
 from trainer.evaluation.experiment import Cell, DataSummary
 from trainer.evaluation.paper import published_for
-from trainer.reporting.tables import Table
+from trainer.reporting.result_tables import Table
 
 FIXED = "--set gslim.l1=2 --set gslim.lf=16 --set bandit.rank=5 --set bandit.sigma=1"
 

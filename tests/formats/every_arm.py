@@ -21,7 +21,7 @@ from study_app.study import Study
 from study_app.study.backups import back_up
 from study_app.study.first_admin import create_first_admin
 from study_app.study.preparing import prepare
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.actors import PASSWORD, Person, Staff
 from tests.support.data import write_data
 
@@ -88,7 +88,7 @@ def make(folder, out):
     with closing(Study.open(folder)) as study:
         prepare(study)
         create_first_admin(study, PASSWORD)
-        app = create_app(study)
+        app = start_app(study)
         people = [Person(app).consent() for _ in range(PEOPLE)]
         for number, person in enumerate(people):
             breaks = (*PAGES_BEFORE_THE_BREAK, None)

@@ -19,7 +19,7 @@ from study_app.study import Study
 from study_app.study.backups import back_up
 from study_app.study.first_admin import create_first_admin
 from study_app.study.preparing import prepare
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.actors import PASSWORD, Person
 from tests.support.data import write_data
 
@@ -42,7 +42,7 @@ def make(folder, out):
     with closing(Study.create(folder, parse_settings(SETTINGS))) as study:
         prepare(study)
         create_first_admin(study, PASSWORD)
-        app = create_app(study)
+        app = start_app(study)
         for number in range(6):
             verdict = ["bad", "good", "very_good", "dont_know"][number % 4]
             Person(app, f"/?id=finisher{number}").consent().finish(rating=number, known=number % 2, verdict=verdict)

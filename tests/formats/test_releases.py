@@ -12,7 +12,7 @@ from study_app.analysis.results import analyze
 from study_app.export.read import read_export
 from study_app.study import Study
 from study_app.study.restoring import restore
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.formats.every_arm import findings, finish_all
 from tests.support.actors import Person, Staff, read_csv
 
@@ -61,7 +61,7 @@ def assert_same_findings(now, then):
 def test_its_study_goes_on_where_it_stopped(database, release, tmp_path):
     expected = expected_of(release)
     with reopened(release, database, tmp_path) as study, ZipFile(release / "export.zip") as export:
-        app = create_app(study)
+        app = start_app(study)
         admin = Staff(app).log_in()
         files = admin.files()
         assert_same_tables(files, release)
@@ -89,7 +89,7 @@ def test_every_arm_goes_on_with_the_same_questions_lists_and_p_values(database, 
     monkeypatch.setattr(sys, "path", sys.path.copy())  # the own arm is imported from this test's folder alone
     monkeypatch.delitem(sys.modules, "frozen_own_arm", raising=False)
     with reopened(frozen, database, tmp_path / "study") as study:
-        app = create_app(study)
+        app = start_app(study)
         assert finish_all(app, expected["links"]) == expected["shown"]
         admin = Staff(app).log_in()
         assert_same_tables(admin.files(), frozen, ignored=CLOCK_COLUMNS)

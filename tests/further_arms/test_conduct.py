@@ -13,7 +13,7 @@ from study_app.settings.file import parse_settings
 from study_app.simulation import simulate
 from study_app.study import Study
 from study_app.study.preparing import prepare
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.analysis.exports import analyzed
 from trainer.arms import Arm, Training, ease, lookalikes
 from trainer.arms.contract import interview, synthetic_ratings
@@ -88,7 +88,7 @@ def three_arms(tmp_path, base_settings, monkeypatch):
 
 def test_a_study_with_both_arms_and_a_copy_of_the_example_runs_through_to_the_report(three_arms):
     prepare(three_arms)
-    simulate(create_app(three_arms), 12, 0)
+    simulate(start_app(three_arms), 12, 0)
     found = analyzed(three_arms.folder, "--simulated")
     assert set(found["table4"]) == {"gslim-plus", "gslim-dynamic", "mine"}
     assert set(found["table5"]) == {"gain", *found["table4"]}

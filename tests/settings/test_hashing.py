@@ -1,5 +1,6 @@
 from study_app.settings.file import parse_settings
-from study_app.settings.model import Protocol, Settings, StudyArm
+from study_app.settings.model import Settings, StudyArm
+from study_app.settings.protocol import ProtocolOptions
 from study_app.settings.survey import SurveyQuestion
 from trainer.options import Options
 from trainer.options.data import RatingsOptions
@@ -23,7 +24,7 @@ class LaterSettings(Settings):
     """The model as a later release might have it."""
 
     ratings: with_new_setting(RatingsOptions)
-    protocol: with_new_setting(Protocol)
+    protocol: with_new_setting(ProtocolOptions)
     arms: dict[str, with_new_setting(StudyArm)]
     after: tuple[with_new_setting(SurveyQuestion), ...]
     added: LaterSection = LaterSection()

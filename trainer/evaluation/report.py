@@ -12,7 +12,7 @@ from trainer.evaluation.records import records
 from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
 from trainer.evaluation.tuning import describe
 from trainer.reporting.folder import write_results
-from trainer.reporting.tables import Table
+from trainer.reporting.result_tables import Table
 
 OPTIONAL = r"table2|differences|parameters|set_aside_results|tuning(-.+)?|figure[12](-set-aside)?"
 HEADINGS = [metric.replace("ndcg", "NDCG").replace("precision", "P").replace("recall", "R") for metric in METRICS]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from trainer.reporting.tables import Records, Table, comma_separated
+from trainer.reporting.result_tables import Records, Table, comma_separated
 
 log = logging.getLogger(__name__)
 

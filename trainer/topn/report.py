@@ -10,7 +10,7 @@ from trainer.evaluation.intervals import Estimate
 from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
 from trainer.evaluation.tuning import describe
 from trainer.reporting.folder import write_results
-from trainer.reporting.tables import Table
+from trainer.reporting.result_tables import Table
 from trainer.topn.comparison import TIMES, Comparison, Run, TimedFit
 
 Record = dict[str, object]

@@ -17,7 +17,7 @@ from study_app.analysis.results import Results
 from study_app.tidy.cells import ENCODING
 from study_app.tidy.numbers import NO_DATA, counted
 from trainer.colours import colour
-from trainer.reporting.tables import latex_text
+from trainer.reporting.result_tables import latex_text
 
 WRITTEN = ".report-files"
 

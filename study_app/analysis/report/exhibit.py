@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from study_app.tidy.cells import guarded
-from trainer.reporting import tables
+from trainer.reporting import result_tables
 
 Record = dict[str, object]
 
@@ -32,7 +32,7 @@ def markdown_text(text: str) -> str:
 
 
 def latex(table: Exhibit) -> str:
-    floats = tables.Table(table.title, table.header, table.body)
+    floats = result_tables.Table(table.title, table.header, table.body)
     return floats.latex(note=table.note, label=f"tab:{table.name}", left_aligned=table.labels)
 
 
@@ -46,7 +46,9 @@ def markdown(table: Exhibit) -> str:
 def comma_separated(table: Exhibit, stamp: str) -> str:
     """Return the unrounded numbers, shares from 0 to 1, and an empty cell where there is not enough data."""
     records = [record | ({"note": stamp} if stamp else {}) for record in table.records]
-    return tables.comma_separated([{key: _csv_cell(value) for key, value in record.items()} for record in records])
+    return result_tables.comma_separated(
+        [{key: _csv_cell(value) for key, value in record.items()} for record in records]
+    )
 
 
 def _csv_cell(value: object) -> object:
