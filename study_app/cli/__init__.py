@@ -1,7 +1,5 @@
 """The `gslim` command. A subcommand's module is imported only when it runs, so that help is instant."""
 
-import atexit
-import gc
 from importlib import import_module
 
 import click
@@ -59,7 +57,4 @@ def main() -> None:
 
 
 def run() -> None:
-    """The program. Searching its libraries for garbage, as they load and at exit, took a sixth of a short command."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     main(prog_name="gslim")

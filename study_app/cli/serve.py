@@ -1,33 +1,42 @@
+import logging
+from contextlib import closing
 from pathlib import Path
 
 import click
+from flask import Flask
 
-from study_app.cli.study_folder import study_argument
-from study_app.server import listen, run
+from study_app import server
+from study_app.cli.terminal import server_options
+from study_app.storage.database import explaining_failures
 from study_app.study import Study
 from study_app.study.first_admin import NAME, create_first_admin
 from study_app.study.folder import in_use
-from study_app.web import create_app
+from study_app.web.app import start_app
+
+logger = logging.getLogger(__name__)
 
 
 @click.command("serve")
-@study_argument
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
-@click.option("--workers", type=click.IntRange(1, 64), help="Processes. By default one for each core, up to 4.")
-@click.option(
-    "--config",
-    metavar="FILE",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Further gunicorn settings, such as deploy/gunicorn.conf.py.",
-)
-def command(study: Study, host: str, port: int, workers: int | None, config: Path | None) -> None:
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@server_options
+def command(folder: Path, host: str, port: int, workers: int | None, config: Path | None) -> None:
     """Run the study until Ctrl-C. The signal HUP reads study.toml again, and drops no request."""
-    with in_use(study.folder, alone=False):
-        listener = listen(host, port)
-        app = create_app(study)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        if password := create_first_admin(study):
-            click.echo(f"Log in as {NAME} with this password, which is shown only once: {password}")
-        click.echo(f"Participants: {address}/\nAdmin:        {address}/admin/")
-        run(app, listener, workers, config)
+    server.check_system()
+    study = Study.open(folder)
+    with in_use(study.folder, alone=False), server.listen(host, port) as listener:
+        with closing(study), explaining_failures():  # no connection may cross a fork
+            app = start_app(study)
+            if password := create_first_admin(study):
+                click.echo(f"Log in as {NAME} with this password, which is shown only once: {password}")
+        click.echo(f"Participants: {server.address(listener)}/\nAdmin:        {server.address(listener)}/admin/")
+        if server.is_public(listener):
+            logger.warning(
+                "Other machines can reach this port over plain HTTP, where passwords and answers travel unencrypted. "
+                "Let only a proxy with HTTPS reach it, as docs/deployment.md shows."
+            )
+        server.run(app, listener, workers, config, reload=lambda: _start_again(study.folder))
+
+
+def _start_again(folder: Path) -> Flask:
+    with closing(Study.open(folder)) as study, explaining_failures():
+        return start_app(study)

@@ -3,8 +3,9 @@
 import json
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 from rich import box
@@ -18,6 +19,23 @@ SECONDS_BETWEEN_LOG_LINES = 10
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of tables.")
 force_option = click.option("--force", is_flag=True, help="Replace files that this command did not write.")
+
+
+def server_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Pass `host`, `port`, `workers` and `config` to a command that serves."""
+    for option in (
+        click.option(
+            "--config",
+            metavar="FILE",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="Further gunicorn settings, such as deploy/gunicorn.conf.py.",
+        ),
+        click.option("--workers", type=click.IntRange(1, 64), help="Processes. By default one for each core, up to 4."),
+        click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535)),
+        click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
+    ):
+        command = option(command)
+    return command
 
 
 def print_json(result: object) -> None:

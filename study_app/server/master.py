@@ -1,23 +1,20 @@
-"""The process that loads the study once, and forks the workers that share its memory."""
+"""The process that holds the loaded app, and forks the workers that share its memory."""
 
-import gc
 import logging
 import os
 import resource
+import runpy
 import socket
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from flask import Flask
-from gunicorn.app.base import Application
+from gunicorn.app.base import BaseApplication
+from gunicorn.config import Config
 from threadpoolctl import threadpool_limits
 
-from study_app.server.turns import InTurns
-from study_app.server.worker import Worker, anonymise, limit_silence
-from study_app.storage.database import Unavailable, cause
-from study_app.study import Study
-from study_app.web import create_app
+from study_app.server.worker import AnonymousLogger, RequestQueue, Worker, stop_if_orphaned
 from trainer.errors import InputError
 
 # A request has a thread of its own from its first byte to its reply's last, so that a slow client delays nobody else.
@@ -26,6 +23,8 @@ THREADS = 1000
 SETTINGS = {
     "workers": min(4, os.cpu_count() or 1),
     "worker_class": Worker,
+    "logger_class": AnonymousLogger,
+    "pre_request": stop_if_orphaned,
     "threads": THREADS,
     "worker_connections": 2 * THREADS,
     "keepalive": 20,
@@ -34,21 +33,75 @@ SETTINGS = {
     "control_socket_disable": True,
     "loglevel": "warning",
 }
-BACKLOG = 4096
 OPEN_FILES = 8 * THREADS
+# A thread gives up the interpreter at each SQL statement. Python's default makes it wait 5 ms to get it back from a
+# busy thread, such as an export's.
 SWITCH_SECONDS = 0.001
 
 logger = logging.getLogger(__name__)
 
 
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+class Master(BaseApplication):  # type: ignore[misc]
+    def __init__(
+        self,
+        app: Flask,
+        listener: socket.socket,
+        workers: int | None,
+        config: Path | None,
+        reload: Callable[[], Flask] | None,
+    ) -> None:
+        self.app, self.config, self.make_app = app, config, reload
+        self.from_file = _read_config(config)
+        self.fixed = {"bind": f"fd://{listener.detach()}", "on_reload": self.on_reload, "preload_app": False}
+        if workers:
+            self.fixed["workers"] = workers
+        self.has_started = False
+        super().__init__()
+
+    def serve(self) -> None:
+        allow_open_files()
+        threadpool_limits(1)
+        sys.setswitchinterval(SWITCH_SECONDS)
+        self.has_started = True
+        self.run()
+
+    def load(self) -> RequestQueue:
+        """gunicorn calls this in each new worker."""
+        return RequestQueue(self.app)
+
+    def load_config(self) -> None:
+        """gunicorn calls this at the start and on HUP, and would end on an error."""
+        if self.has_started:
+            try:
+                self.from_file = _read_config(self.config)
+            except InputError as error:
+                logger.error("gunicorn goes on with its earlier settings. %s", error)
+        for key, value in (SETTINGS | self.from_file | self.fixed).items():
+            self.cfg.set(key, value)
+
+    def on_reload(self, _: object) -> None:
+        if not self.make_app:
+            return
+        try:
+            self.app = self.make_app()
+        except Exception as error:  # whatever is wrong with the new app, the earlier one still works
+            is_explained = isinstance(error, InputError)
+            logger.error("The server goes on with its earlier settings. %s", error, exc_info=not is_explained)
+        else:
+            logger.info("The settings were read again.")
+
+
+def _read_config(file: Path | None) -> dict[str, object]:
+    if not file:
+        return {}
+    trial = Config()
     try:
-        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
-    limit_silence(listener)
-    return listener
+        values = {key: value for key, value in runpy.run_path(str(file)).items() if key in trial.settings}
+        for key, value in values.items():
+            trial.set(key, value)
+    except Exception as error:  # the file is the user's own code
+        raise InputError(f"{file} cannot be used: {error!r}. Correct it.") from error
+    return values
 
 
 def allow_open_files() -> None:
@@ -56,48 +109,3 @@ def allow_open_files() -> None:
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= allowed < OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if most < 0 else min(OPEN_FILES, most), most))
-
-
-def run(app: Flask, listener: socket.socket, workers: int | None = None, config: Path | None = None) -> None:
-    """Serve until TERM or INT. On HUP, read study.toml and the gunicorn `config` again, and replace the workers."""
-    allow_open_files()
-    threadpool_limits(1)
-    # An answer lets go of the interpreter at every statement. Beside an export, it must get it back soon.
-    sys.setswitchinterval(SWITCH_SECONDS)
-    logging.getLogger("gunicorn.error").addFilter(anonymise)
-    given = {"bind": f"fd://{listener.detach()}"} | ({"workers": workers} if workers else {})
-    _Server(app, config, given).run()
-
-
-class _Server(Application):  # type: ignore[misc]
-    def __init__(self, app: Flask, config: Path | None, given: Mapping[str, object]) -> None:
-        self.config, self.given = config, given
-        super().__init__()
-        self.adopt(app)
-
-    def adopt(self, app: Flask) -> None:
-        self.study: Study = app.extensions["site"].study
-        self.study.database.close()  # no connection may cross a fork
-        self.callable = InTurns(app)
-        gc.freeze()  # or each worker's collector would write to, and so copy, all that is loaded
-
-    def load_config(self) -> None:
-        for key, value in SETTINGS.items():
-            self.cfg.set(key, value)
-        if self.config:
-            self.load_config_from_file(str(self.config))
-        for key, value in self.given.items():
-            self.cfg.set(key, value)
-
-    def reload(self) -> None:
-        super().reload()
-        try:
-            study = Study.open(self.study.folder)
-            try:
-                self.adopt(create_app(study))
-            finally:
-                study.close()
-        except (InputError, *Unavailable) as error:
-            logger.error("The study goes on with its earlier settings. %s", cause(error))
-        else:
-            logger.info("The settings were read again.")

@@ -27,8 +27,8 @@ def test_every_command_has_help(name):
     [
         ("import study_app.cli", {"numpy", "flask", "pydantic", "rich"}),
         (
-            "from pathlib import Path; from study_app.cli.serve import Study, create_app; "
-            "from study_app.simulation import simulate; simulate(create_app(Study.open(Path(sys.argv[1]))), 6)",
+            "from pathlib import Path; from study_app.cli.serve import Study, start_app; "
+            "from study_app.simulation import simulate; simulate(start_app(Study.open(Path(sys.argv[1]))), 6)",
             {"scipy", "numba", "pyarrow", "matplotlib", "PIL"},
         ),
     ],

@@ -66,6 +66,7 @@ def test_a_silent_client_is_given_up_on(monkeypatch):
     monkeypatch.setattr(worker, "SILENCE_SECONDS", 1)
     with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
         with listener.accept()[0] as accepted, pytest.raises(BlockingIOError):
+            worker.limit_silence(accepted)
             accepted.recv(1)
         with pytest.raises(InputError, match="Choose another --port"):
             listen(*listener.getsockname())
