@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from trainer.catalogue import build_catalogue, group_series, parse_title
-from trainer.catalogue.tables import read_links, read_titles
+from trainer.catalogue.item_facts import read_links, read_titles
 from trainer.datasets import read_ratings
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
 

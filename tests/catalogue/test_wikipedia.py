@@ -3,7 +3,7 @@ import pytest
 from tests.catalogue.fakes import FakeWikimedia
 from tests.catalogue.shelf import build, ids, write_films
 from tests.datasets.servers import Reply, serving
-from trainer.catalogue import wikidata
+from trainer.catalogue.sources import wikidata
 from trainer.errors import InputError
 
 FILMS = range(1, 31)

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import zipfile
-from unittest.mock import patch
 
 import click
 import numpy as np
@@ -9,15 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from study_app.cli.source import source_argument
-from trainer.datasets import digits, events, read_ratings, table
+from trainer.datasets import read_ratings
 from trainer.errors import InputError
 from trainer.options.data import RatingsOptions
 from trainer.sheets import files
-from trainer.sheets.header import Header
 
 ROWS = [(10, 2, 4, 500), (9, 30, 3, 600), (9, 2, 5, 700)]
 EXPECTED = {(9, 2): 5, (9, 30): 3, (10, 2): 4}
@@ -34,12 +30,8 @@ def cells(ratings):
     return dict(zip(pairs, found.data.tolist(), strict=True))
 
 
-@pytest.fixture(params=["general", "digits"])
-def read(request, tmp_path, monkeypatch):
-    """Reads text with the general reader alone, and as any file is read."""
-    if request.param == "general":
-        monkeypatch.setattr(table, "read_digits", lambda *_: None)
-
+@pytest.fixture
+def read(tmp_path):
     def read(text, **options):
         (tmp_path / "mine.csv").write_bytes(text.encode())
         return read_ratings(RatingsOptions(source=str(tmp_path / "mine.csv"), **options))
@@ -91,38 +83,6 @@ def test_each_layout_reads_as_a_zip_and_as_a_folder(tmp_path, layout):
 )
 def test_a_file_of_ones_own(read, text):
     assert cells(read(text)) == EXPECTED
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("separator", [",", "::", "\t", ";", " "])
-def test_plain_digits_need_no_general_reader(tmp_path, separator, newline):
-    rows = [(12345678, "x", 0, 4.5), (9, "2024-01-31", 99999999, 3), (10, "", 705, 0.5)]
-    (file := tmp_path / "mine.csv").write_bytes(joined(separator, rows).strip().replace("\n", newline).encode())
-    header = Header(separator, 0, list("abcd"), {"user": 0, "item": 2, "rating": 3})
-    columns = digits.read_digits(file, header, lambda cell: float(cell))
-    assert [column.tolist() for column in columns] == [[12345678, 9, 10], [0, 99999999, 705], [4.5, 3, 0.5]]
-
-
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(
-    st.sampled_from([",", "::", ";"]), st.sampled_from(["\n", "\r\n"]), st.integers(0, 45), st.integers(0, 2), st.data()
-)
-def test_both_readers_agree_on_a_slightly_damaged_file(tmp_path_factory, separator, newline, at, length, data):
-    body = joined(separator, [(10, 2, 4.5, 9), (9, 1234567, 3, 8), (10, 2, 5, 7)]).replace("\n", newline)
-    body = body[:at] + data.draw(st.text('019.,:;x -"\r\n', max_size=2)) + body[at + length :]
-    (file := tmp_path_factory.getbasetemp() / "damaged.csv").write_bytes(
-        (HEADER.replace(",", separator) + body).encode()
-    )
-
-    def outcome():
-        try:
-            return cells(read_ratings(file))
-        except InputError as error:
-            return str(error)
-
-    with patch.object(table, "read_digits", return_value=None):
-        general = outcome()
-    assert outcome() == general
 
 
 def test_reading_a_file_loads_no_library_that_it_does_not_need(tmp_path):
@@ -183,9 +143,7 @@ def test_without_times_the_last_line_stands(read):
 
 
 @pytest.mark.parametrize("in_order", [True, False])
-def test_many_blocks_give_what_a_dictionary_gives(read, monkeypatch, in_order):
-    monkeypatch.setattr(events, "BLOCK_ROWS", 50)
-    monkeypatch.setattr(digits, "_BLOCK_BYTES", 500)
+def test_many_rows_give_what_a_dictionary_gives(read, in_order):
     rng = np.random.default_rng(0)
     rows = [(*rng.integers(0, [60, 40]).tolist(), rng.integers(1, 11) / 2, rng.integers(5)) for _ in range(1500)]
     rows = sorted(rows, key=lambda row: row[0]) if in_order else rows

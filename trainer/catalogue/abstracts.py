@@ -78,4 +78,6 @@ def _is_reception(sentence: str) -> bool:
 
 def _unpraised(praise: re.Match[str]) -> str:
     article, next_letter = praise.groups()
-    return f"{article[0]}{'n' * (next_letter.lower() in 'aeiou')} " if article else ""
+    if not article:
+        return ""
+    return f"{article[0]}n " if next_letter.lower() in "aeiou" else f"{article[0]} "

@@ -7,11 +7,11 @@ import numpy as np
 
 from trainer.catalogue.abstracts import make_abstract
 from trainer.catalogue.catalogue import Catalogue, Entry
-from trainer.catalogue.filters import Sieve
-from trainer.catalogue.folder import Folder
-from trainer.catalogue.tables import merge, read_details, read_links, read_titles
-from trainer.catalogue.tmdb import Tmdb
-from trainer.catalogue.wikipedia import TEXT_CREDIT, Wikipedia, is_article
+from trainer.catalogue.filters import Filters
+from trainer.catalogue.item_facts import merge, read_details, read_links, read_titles
+from trainer.catalogue.sources.folder import Folder
+from trainer.catalogue.sources.tmdb import Tmdb
+from trainer.catalogue.sources.wikipedia import TEXT_CREDIT, Wikipedia, is_article
 from trainer.datasets import Ratings, read_ratings
 from trainer.datasets.layout import locate
 from trainer.errors import InputError
@@ -37,26 +37,26 @@ def build_catalogue(
             "name one with the setting titles, or add a title column to details.csv."
         )
 
-    sieve = Sieve(entries, options)
-    sieve.before_details(users=len(rated.user_ids))
-    sieve.entries = described = [
+    filters = Filters(entries, options)
+    filters.before_details(users=len(rated.user_ids))
+    filters.entries = described = [
         replace(
             entry,
             abstract=make_abstract(entry.abstract, details.abstract_length, drop_reception=details.drop_reception),
         )
-        for entry in source.describe(sieve.entries)
+        for entry in source.describe(filters.entries)
     ]
-    sieve.after_details()
-    series = sieve.one_per_series(described)
+    filters.after_details()
+    series = filters.one_per_series(described)
 
-    kept = sieve.entries
+    kept = filters.entries
     credits = [TEXT_CREDIT] * any(is_article(entry.source_url) for entry in kept) + source.credits()
     return Catalogue(
         ratings=rated.keep_items(np.array([entry.column for entry in kept])),
         items=tuple(Item(e.id, e.title, e.year, e.abstract, e.poster, e.source_url) for e in kept),
         posters=posters,
         credits=tuple(credits),
-        dropped=sieve.dropped,
+        dropped=filters.dropped,
         series=series,
     )
 

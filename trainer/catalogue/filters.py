@@ -19,7 +19,7 @@ def default_min_ratings(users: int) -> int:
     return max(1, round(math.sqrt(users) / 8))
 
 
-class Sieve:
+class Filters:
     def __init__(self, entries: list[Entry], options: CatalogueOptions) -> None:
         ids = {entry.id for entry in entries}
         for setting in ("include", "exclude", "series"):

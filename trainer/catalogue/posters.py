@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from trainer.catalogue.cache import write_whole
+from trainer.catalogue.sources.cache import write_whole
 
 MAX_BYTES = 20 * 10**6
 MAX_PIXELS = 40 * 10**6

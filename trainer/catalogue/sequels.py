@@ -81,7 +81,8 @@ def _series(stem: str, signs: dict[str, list[_Work]]) -> Iterator[list[_Work]]:
 
 def _may_precede(original: _Work, sequel: _Work) -> bool:
     """A sequel may lose the article, as "Incredibles 2" does, but does not gain one."""
-    return (original.year <= sequel.year or not sequel.year) and original.has_article >= sequel.has_article
+    gains_article = sequel.has_article and not original.has_article
+    return (original.year <= sequel.year or not sequel.year) and not gains_article
 
 
 def _follows(stem: str, original: _Work, run: list[_Work]) -> bool:
@@ -93,7 +94,11 @@ def _follows(stem: str, original: _Work, run: list[_Work]) -> bool:
 
 def _stands_without_original(stem: str, run: list[_Work]) -> bool:
     """Two bare words before a colon are mostly a person: a comedian, a singer or a biography's subject."""
-    words = len(stem.split()) + all(work.has_article for work in run) + bool(_HERO.match(stem))
+    words = len(stem.split())
+    if all(work.has_article for work in run):
+        words += 1
+    if _HERO.match(stem):
+        return words > 1
     return words > 2 or (words == 2 and " " not in stem and len(run) > 2)
 
 

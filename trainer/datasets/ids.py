@@ -43,16 +43,3 @@ def index_ids(sheet: Sheet, column: str) -> tuple[NDArray[Any], NDArray[np.int32
     distinct, places = np.unique(ids.astype(np.int64) if all(map(_WHOLE.fullmatch, ids)) else ids, return_inverse=True)
     _, codes = sheet.codes(column)
     return distinct.astype(str) if distinct.dtype == object else distinct, places.astype(np.int32)[codes]
-
-
-def renumber(ids: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """As `index_ids`, for numbers of up to eight digits. The places are written over `ids`."""
-    parts = np.array_split(ids, len(ids) // 2**16 + 1)  # NumPy widens indices, so keep them within the cache
-    places = np.zeros(ids.max(initial=0) + 1, np.int32)
-    for part in parts:
-        places[part.astype(np.intp)] = 1
-    distinct = np.flatnonzero(places)
-    places[distinct] = np.arange(len(distinct))
-    for part in parts:
-        part[:] = places.take(part)
-    return distinct, ids

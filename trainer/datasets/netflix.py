@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from trainer.datasets.events import Events
-from trainer.datasets.ids import renumber
+from trainer.datasets.ratings import Events
 from trainer.errors import InputError
 from trainer.progress import track
 from trainer.sheets.files import File, blocks
@@ -27,7 +26,14 @@ def read_netflix(files: Sequence[File]) -> Events:
     columns = [list(column) for column in zip(*parts, strict=True)]
     parts.clear()
     users, items, stars, days = (np.concatenate(columns.pop(0)) for _ in range(4))
-    return Events(*renumber(users), *renumber(items), stars.astype(np.float32), days.__getitem__)
+    return Events(*_renumber(users), *_renumber(items), stars.astype(np.float32), days.__getitem__)
+
+
+def _renumber(ids: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """The ascending distinct ids, and each row's place among them, without sorting a hundred million rows."""
+    used = np.zeros(_HIGHEST_ID + 1, bool)
+    used[ids] = True
+    return np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[ids]
 
 
 def _read(file: File) -> Iterator[tuple[NDArray[Any], ...]]:

@@ -1,11 +1,23 @@
-"""The one type that every rating file is read into."""
+"""The one type that every rating file is read into, and how a file's rows become its matrix."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+_PUBLISHED = {  # by their numbers of ratings and users
+    (100_000, 943): "ml-100k",
+    (1_000_209, 6_040): "ml-1m",
+    (10_000_054, 69_878): "ml-10m",
+    (20_000_263, 138_493): "ml-20m",
+    (25_000_095, 162_541): "ml-25m",
+    (32_000_204, 200_948): "ml-32m",
+    (100_836, 610): "ml-latest-small",
+    (100_480_507, 480_189): "netflix",
+}
 
 
 @dataclass(frozen=True)
@@ -27,3 +39,41 @@ class Ratings:
         indptr = matrix.indptr[np.r_[users, -1]]
         matrix = csr_array((matrix.data, matrix.indices, indptr), (len(users), len(columns)))
         return replace(self, matrix=matrix, user_ids=self.user_ids[users], item_ids=self.item_ids[columns])
+
+
+@dataclass(frozen=True)
+class Events:
+    """Ratings as a file lists them."""
+
+    user_ids: NDArray[Any]
+    users: NDArray[np.int32]  # places in user_ids
+    item_ids: NDArray[Any]
+    items: NDArray[np.int32]
+    stars: NDArray[np.float32]  # 0 in a row that says "not rated"
+    times: Callable[[NDArray[np.intp]], NDArray[Any]]  # of some rows; only repeats need them, so they are read late
+
+
+def to_ratings(events: Events) -> Ratings:
+    """Of a user's ratings for one item the latest stands, and of equally late ones the last in the file."""
+    matrix = csr_array((events.stars, (events.users, events.items)), (len(events.user_ids), len(events.item_ids)))
+    repeats = len(events.stars) - matrix.nnz
+    if repeats:
+        rows = _latest(events, _repeated_rows(events))
+        matrix[events.users[rows], events.items[rows]] = events.stars[rows]  # in place of SciPy's sums
+    name = _PUBLISHED.get((matrix.nnz, len(events.user_ids)))
+    ratings = Ratings(matrix, events.user_ids, events.item_ids, name, repeats)
+    if events.stars.all():
+        return ratings
+    matrix.eliminate_zeros()
+    return ratings.keep_items(np.flatnonzero(ratings.counts()))
+
+
+def _repeated_rows(events: Events) -> NDArray[np.intp]:
+    counts = csr_array((np.ones(len(events.users), np.int32), (events.users, events.items))) > 1
+    rows = np.flatnonzero((np.diff(counts.indptr) > 0)[events.users])
+    return rows[counts[events.users[rows], events.items[rows]]]  # type: ignore[no-any-return]
+
+
+def _latest(events: Events, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    rows = rows[np.lexsort((events.times(rows), events.stars[rows] > 0, events.items[rows], events.users[rows]))]
+    return rows[np.r_[(np.diff(events.users[rows]) != 0) | (np.diff(events.items[rows]) != 0), True]]

@@ -3,10 +3,9 @@
 import logging
 from pathlib import Path
 
-from trainer.datasets.events import to_ratings
 from trainer.datasets.layout import NETFLIX, locate
 from trainer.datasets.netflix import read_netflix
-from trainer.datasets.ratings import Ratings
+from trainer.datasets.ratings import Ratings, to_ratings
 from trainer.datasets.table import read_table
 from trainer.errors import InputError
 from trainer.options.data import RatingsOptions

@@ -2,16 +2,14 @@
 
 import logging
 import re
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.datasets.digits import read_digits
-from trainer.datasets.events import Events
-from trainer.datasets.ids import ITEM_HEADINGS, USER_HEADINGS, index_ids, renumber
+from trainer.datasets.ids import ITEM_HEADINGS, USER_HEADINGS, index_ids
+from trainer.datasets.ratings import Events
 from trainer.options.data import RatingsOptions
 from trainer.sheets import read_sheet
 from trainer.sheets.files import File
@@ -48,11 +46,6 @@ def read_table(file: File, options: RatingsOptions) -> Events:
     header = None if is_parquet(file) else find_header(file, required, (), positions)
     if header and not header.named and not named and file.name not in ("u.data", "ratings.dat"):
         log.warning("%s has no header, so its columns are taken to be user, item, rating and time.", file)
-    if header and file.suffix.lower() != ".gz" and (columns := read_digits(file, header, stars)):
-        lines = range(header.lines + 1, header.lines + 1 + len(columns[0]))
-        with ThreadPoolExecutor() as pool:
-            users, items = pool.map(renumber, columns[:2])
-        return Events(*users, *items, columns[2], partial(times, lines))
     sheet = read_rows(file, header) if header else read_sheet(file, required)
     rated = sheet.convert("rating", stars, np.float32)
     return Events(*index_ids(sheet, "user"), *index_ids(sheet, "item"), rated, partial(times, sheet.lines))

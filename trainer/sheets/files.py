@@ -82,13 +82,3 @@ def blocks(file: File, encoding: str, length: int = BLOCK_BYTES, advance: Advanc
 
 def read_text(file: File) -> str:
     return "".join(blocks(file, encoding_of(file)))
-
-
-def byte_blocks(file: File, skipped_lines: int, length: int) -> Iterator[bytes]:
-    """Whole lines, undecoded."""
-    with opened(file) as stream, reading(file) as advance:
-        while block := stream.read(length) + stream.readline(BLOCK_BYTES):
-            advance(len(block))
-            if skipped_lines:
-                block, skipped_lines = b"".join(block.splitlines(keepends=True)[skipped_lines:]), 0
-            yield block

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trainer.catalogue.cache import Cache, write_whole
 from trainer.catalogue.catalogue import Entry
-from trainer.catalogue.downloads import download_posters
 from trainer.catalogue.posters import content_name
-from trainer.catalogue.service import Service, Unavailable, expecting
+from trainer.catalogue.sources.cache import Cache, write_whole
+from trainer.catalogue.sources.downloads import download_posters
+from trainer.catalogue.sources.service import Service, Unavailable, expecting
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from trainer.catalogue import wikidata
 from trainer.catalogue.abstracts import sentences
-from trainer.catalogue.cache import Cache
 from trainer.catalogue.catalogue import Entry
-from trainer.catalogue.downloads import download_posters
-from trainer.catalogue.service import RETRIES, Service, Unavailable, expecting, pause
+from trainer.catalogue.sources import wikidata
+from trainer.catalogue.sources.cache import Cache
+from trainer.catalogue.sources.downloads import download_posters
+from trainer.catalogue.sources.service import RETRIES, Service, Unavailable, expecting, pause
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions

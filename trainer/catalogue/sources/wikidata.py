@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
-from trainer.catalogue.service import Service, Unavailable
+from trainer.catalogue.sources.service import Service, Unavailable
 
 BATCH = 200
 

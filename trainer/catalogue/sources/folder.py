@@ -4,18 +4,17 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
 from trainer.catalogue.catalogue import Entry
+from trainer.catalogue.item_facts import match_ids
 from trainer.catalogue.posters import MAX_BYTES, BadImage, store_poster
-from trainer.catalogue.tables import match_ids
 from trainer.catalogue.titles import tidy
-from trainer.datasets.events import THREADS
 from trainer.errors import InputError
 from trainer.items import Credit
+from trainer.parallel import in_threads
 from trainer.progress import track
 from trainer.sheets.files import read_text
 
@@ -39,9 +38,8 @@ class Folder:
         # An id may hold characters that a file name cannot, such as "/"; those are percent-encoded.
         stems = [entry.id if entry.id in by_stem else quote(entry.id, safe=" ") for entry in entries]
         found = match_ids(stems, by_stem)
-        with ThreadPoolExecutor(THREADS) as pool:
-            names = zip(track(found, "Checking posters"), pool.map(self._store, found.values()), strict=True)
-            posters = dict(names)
+        names = in_threads(self._store, list(found.values()))
+        posters = dict(zip(track(found, "Checking posters"), names, strict=True))
         return [replace(entry, poster=posters.get(stem)) for entry, stem in zip(entries, stems, strict=True)]
 
     def credits(self) -> list[Credit]:

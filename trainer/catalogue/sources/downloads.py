@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from trainer.catalogue.cache import Cache, remove_old
 from trainer.catalogue.posters import MAX_BYTES, BadImage, store_poster
-from trainer.catalogue.service import Service, Unavailable
+from trainer.catalogue.sources.cache import Cache, remove_old
+from trainer.catalogue.sources.service import Service, Unavailable
 
 log = logging.getLogger(__name__)
 
