@@ -40,7 +40,9 @@ def scrub_postgresql(connection: Connection, rewrite: bool) -> bool:
     if rewrite:
         connection.exec_driver_sql(f"SET lock_timeout = {READERS_MS}")
         try:
-            connection.exec_driver_sql("VACUUM (FULL, ANALYZE) participants, steps, log, tries")
+            connection.exec_driver_sql(
+                "VACUUM (FULL, ANALYZE) participants, steps, slots, scores, receipts, log, tries"
+            )
         finally:
             connection.exec_driver_sql("RESET lock_timeout")
     return rewrite

@@ -3,17 +3,17 @@
 import hashlib
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Self
 
 from flask import current_app
-from flask_babel import gettext as _
 from itsdangerous import URLSafeSerializer, URLSafeTimedSerializer
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from study_app.settings import Settings
+from study_app.storage import control
 from study_app.study import Study
 from study_app.study.admission import Invitation
+from study_app.web.consent import consent_text
 
 PASS_SECONDS = 24 * 3600
 
@@ -25,6 +25,14 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 class Site:
     study: Study
     consent: str
+    remembers: bool = True  # whether participants have consented to a cookie, and to a receipt if they withdraw
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        """Call this in the study's language, which the default consent text is in."""
+        with study.database.read() as connection:
+            remembers = control.read(connection).remembers
+        return cls(study, consent_text(study.settings, remembers), remembers)
 
     @cached_property
     def consent_version(self) -> str:
@@ -64,32 +72,3 @@ def current_study() -> Study:
 @lru_cache(maxsize=16)
 def markdown(text: str) -> Markup:
     return Markup(_MARKDOWN.render(text))
-
-
-def consent_text(settings: Settings) -> str:
-    if settings.texts.consent:
-        return settings.texts.consent
-    protocol = settings.protocol
-    paragraphs = [
-        _(
-            "We are comparing ways of learning a person's taste from a few questions. You will rate **%(questions)d "
-            "%(items)s**, then tell us what you think of **%(recommendations)d recommendations**. It takes about "
-            "%(minutes)d minutes, and it is fine not to know them.",
-            questions=protocol.questions,
-            items=_(settings.study.items),
-            recommendations=2 * protocol.recommendations,
-            minutes=max(2, round((protocol.questions + 2 * protocol.recommendations) / 4)),
-        ),
-        _(
-            "**What we store.** Your answers and their times, under a random code. We do not store your name or IP "
-            "address, and we set no cookies. The answers may be published for research, without anything that "
-            "identifies you."
-        ),
-        _(
-            "**Your choice.** Taking part is voluntary. You can stop at any time, and you can erase your answers "
-            "through your personal link, also after you finish."
-        ),
-    ]
-    if settings.recruitment.site:
-        paragraphs[1] += " " + _("We keep your participant id to pay or credit you, and never publish it.")
-    return "\n\n".join(paragraphs)
