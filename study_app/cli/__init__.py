@@ -1,5 +1,6 @@
 """The `gslim` command. A subcommand's module is imported only when it runs, so that help is instant."""
 
+import errno
 from importlib import import_module
 
 import click
@@ -35,6 +36,15 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for argument in args:
+            try:
+                argument.encode()
+            except UnicodeEncodeError:
+                shown = click.format_filename(argument)
+                raise click.UsageError(f'"{shown}" is not UTF-8 text. Type it again, or rename the file.') from None
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         from study_app.cli.terminal import showing_progress
 
@@ -45,7 +55,12 @@ class LazyGroup(click.Group):
             raise
         except InputError as error:
             raise click.ClickException(str(error)) from error
+        except UnicodeEncodeError as error:  # from the name of a folder further up, or from the environment
+            shown = click.format_filename(error.object[max(0, error.start - 40) : error.end + 40])
+            raise click.ClickException(f'"{shown}" cannot be written as {error.encoding}. Rename it.') from error
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise click.ClickException("The disk is full. Make room, or write to another disk.") from error
             named = f"{error.filename}: {error.strerror}. Check the path, and that you may use it."
             raise click.ClickException(named if error.filename else str(error)) from error
 

@@ -5,7 +5,8 @@ import click
 from study_app.cli.study_folder import study_argument
 from study_app.cli.terminal import print_table
 from study_app.study import Study
-from study_app.study.preparing import CONTACT_SHEET, prepare
+from study_app.study.folder import CONTACT_SHEET
+from study_app.study.preparing import prepare
 from trainer.bundle import Manifest
 
 

@@ -38,11 +38,13 @@ _POSTGRESQL_SETUP = (
 )
 
 
-def sqlite(file: Path) -> Engine:
+def sqlite(file: Path, *, exclusive: bool = False) -> Engine:
     if not file.exists():
         file.touch(mode=0o600)
     address = URL.create("sqlite", database=str(file))
-    return _engine(address, _SQLITE_SETUP, connect_args={"timeout": PATIENCE_SECONDS})
+    # An exclusive connection keeps the journal's index in memory, where others need a new file for it.
+    setup = ("PRAGMA locking_mode = EXCLUSIVE", *_SQLITE_SETUP) if exclusive else _SQLITE_SETUP
+    return _engine(address, setup, connect_args={"timeout": PATIENCE_SECONDS})
 
 
 def postgresql(url: str) -> Engine:

@@ -1,15 +1,17 @@
 """Bringing a database to this release's schema, and copying one."""
 
 import logging
+import secrets
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import mkdtemp
 
 from sqlalchemy import Connection, MetaData, column, delete, insert, inspect, select, table, text
 
 from study_app.storage.database import Database
+from study_app.storage.tables import log
 from trainer.errors import InputError
+from trainer.outputs import scratch
 
 VERSIONS = Path(__file__).with_name("migrations") / "versions"
 BACKUPS = "backups"
@@ -39,16 +41,26 @@ def migrate(database: Database) -> None:
         if is_current(revision):  # another process was first
             return
         if revision:
-            copy = new_safe_place(database.file.parent, "before-migration") / database.file.name
-            save_as_sqlite(database, copy)
+            copy = database.file.parent / kept_name("before-migration") / database.file.name
+            with scratch(database.file.parent) as work:
+                save_as_sqlite(database, work / copy.name)
+                copy.parent.parent.mkdir(mode=0o700, exist_ok=True)
+                copy.parent.mkdir(mode=0o700)
+                (work / copy.name).rename(copy)
             logger.info("Updating the database. Its earlier state is kept in %s", copy)
         upgrade(connection)
 
 
-def new_safe_place(folder: Path, purpose: str) -> Path:
-    """Make a private folder in the study's, for what is about to be changed."""
-    (folder / BACKUPS).mkdir(mode=0o700, exist_ok=True)
-    return Path(mkdtemp(prefix=f"{purpose}-{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=folder / BACKUPS))
+def kept_name(purpose: str) -> str:
+    """A new path from the study's folder, under which to keep what is about to be changed."""
+    return f"{BACKUPS}/{purpose}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+
+
+def times_of(connection: Connection, action: str) -> list[float]:
+    """When the log says that this was done."""
+    if not revision_of(connection):
+        return []
+    return list(connection.scalars(select(log.c.at).where(log.c.action == action).order_by(log.c.at)))
 
 
 def is_intact(connection: Connection) -> bool:

@@ -2,22 +2,21 @@
 
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from sqlalchemy import Connection
 
 from study_app.settings import Settings
 from study_app.storage import audit, control
-from study_app.study.folder import SETTINGS, Study
+from study_app.study.folder import SETTINGS, Study, differences, in_use, note_served_from, was_served_from
 from trainer.bundle import Manifest
 from trainer.errors import InputError
+from trainer.locks import Busy
 
 logger = logging.getLogger(__name__)
 
 NEW_STUDY = "To run a different design, start a new study with `gslim init`."
-
-
-def differences(before: dict[str, object], after: dict[str, object]) -> list[str]:
-    return [key for key in before | after if before.get(key) != after.get(key)]
 
 
 def served_settings(state: control.Control) -> Settings | None:
@@ -53,6 +52,11 @@ def refuse_changed_settings(study: Study, connection: Connection) -> None:
 def launch(study: Study, consent_version: str, consent_text: str) -> None:
     """Check that the study may run as it now stands, and record that it does."""
     settings, manifest = study.settings, study.bundle.manifest
+    study.check_secret()
+    try:
+        study.check_room()
+    except OSError as error:
+        raise InputError(f"{study.folder} could take no answer: {error.strerror}. Make room on its disk.") from error
     with study.database.write() as connection:
         refuse_changed_settings(study, connection)
         state = control.read(connection)
@@ -66,13 +70,50 @@ def launch(study: Study, consent_version: str, consent_text: str) -> None:
             fix = f"People have taken part, so undo that. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
             raise InputError(f"{', '.join(stale)} changed after the bundle was built. {fix}")
 
-        if not is_current(study, state) and (count := control.delete_rehearsals(connection)):
-            logger.info("The protocol has changed, so %d previews and simulated participants were removed.", count)
+        if not is_current(study, state):
+            forget_design(connection)
         served = served_settings(state)
         if begun and served and (changed := differences(served.by_key(), settings.by_key())):
             audit.record(connection, audit.COMMAND_LINE, "changed settings", detail=", ".join(changed))
         control.change(connection, settings=settings.model_dump(mode="json"), bundle_hash=manifest.hash)
         control.keep_consent_text(connection, consent_version, consent_text)
+    if not study.database.is_sqlite and not was_served_from(study.folder):
+        if served:
+            logger.warning(
+                "This database was served from another folder before. Both now run ONE study, and share its "
+                "participants. For a second study, stop this one and use: %s",
+                study.copy_command,
+            )
+        note_served_from(study.folder)
+
+
+@contextmanager
+def rehearsing(study: Study) -> Iterator[Study]:
+    """The study to rehearse. Launching edited settings would turn a running server away from its database."""
+    with study.database.read() as connection:
+        served = served_settings(control.read(connection))
+    if served and served.by_key() != study.settings.by_key() and _is_being_served(study):
+        logger.warning("The server has not read your changes to %s yet, so this uses its settings.", SETTINGS)
+        study = Study(study.folder, served, study.secret)
+    with in_use(study.folder, alone=False), closing(study):
+        yield study
+
+
+def _is_being_served(study: Study) -> bool:
+    try:
+        with in_use(study.folder, alone=True):
+            return not study.database.is_sqlite and study.database.used_elsewhere()
+    except Busy:
+        return True
+
+
+def forget_design(connection: Connection) -> None:
+    """Remove what was stored under a design that no longer holds."""
+    if control.has_real_participants(connection):
+        return
+    if count := control.delete_rehearsals(connection):
+        logger.info("The design has changed, so %d previews and simulated participants were removed.", count)
+    control.change(connection, settings=None, bundle_hash=None)
 
 
 def changed_since_training(settings: Settings, manifest: Manifest) -> list[str]:

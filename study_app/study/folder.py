@@ -1,11 +1,14 @@
 """The study folder: study.toml, a secret, the bundle and the database."""
 
 import hmac
+import logging
 import os
 import secrets
-from contextlib import AbstractContextManager, suppress
+import shlex
+from contextlib import AbstractContextManager, closing, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Self
 
 from sqlalchemy.exc import DBAPIError
@@ -14,10 +17,12 @@ from study_app.protocol.path import StudyPath
 from study_app.settings import Settings, read_settings
 from study_app.settings.document import commented_toml
 from study_app.storage import audit, control, schema
-from study_app.storage.database import Database, Unavailable, cause
+from study_app.storage.database import Database, Failure, cause, outage
 from trainer.bundle import Bundle, load_bundle
+from trainer.bundle.manifest import MANIFEST
 from trainer.errors import InputError
 from trainer.locks import locked
+from trainer.outputs import PRIVATE, flush, remove_abandoned, scratch
 
 SETTINGS = "study.toml"
 SECRET = "secret"
@@ -26,6 +31,17 @@ DATABASE = "study.db"
 TRANSLATIONS = "translations"
 WITHDRAWALS = "withdrawn.txt"
 USES_POSTGRESQL = "uses-postgresql"
+RESTORING = ".restoring"
+CONTACT_SHEET = "contact-sheet.html"
+CACHE = "cache"
+
+SECRET_BYTES = 32
+SHORTEST_SECRET = 32  # characters
+ROOM_FOR_AN_ANSWER = 64 * 1024  # bytes
+# Hosts of one study may differ in these sections, which say where things are.
+LOCAL_SECTIONS = ("ratings.", "details.", "catalogue.", "server.")
+
+logger = logging.getLogger(__name__)
 
 
 class Study:
@@ -36,22 +52,48 @@ class Study:
 
     @classmethod
     def create(cls, folder: Path, settings: Settings) -> Self:
-        if (folder / SETTINGS).exists():
-            raise InputError(f"{folder} is a study already. Edit its {SETTINGS}, or choose another folder.")
+        refuse_existing_study(folder)
+        files = {SETTINGS: commented_toml(settings)}
+        # A secret that is there belongs to a study that lost its settings. An empty one is from a start that failed.
+        if not (folder / SECRET).exists() or not (folder / SECRET).stat().st_size:
+            files = {SECRET: new_secret()} | files
         folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / SECRET).exists():
-            (folder / SECRET).touch(mode=0o600)
-            (folder / SECRET).write_text(secrets.token_hex(32))
-        (folder / SETTINGS).write_text(commented_toml(settings), encoding="utf-8")
+        with scratch(folder) as work:
+            (work / SECRET).touch(mode=PRIVATE)
+            for name, text in files.items():
+                (work / name).write_text(text, encoding="utf-8")
+                flush(work / name)
+            for name in files:
+                (work / name).replace(folder / name)
         return cls.open(folder)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
+        _finish_restore(folder)
         if not (folder / SETTINGS).is_file():
             raise InputError(f"{folder} is not a study: it has no {SETTINGS}. Create one with `gslim init`.")
         if not (folder / SECRET).is_file():
             raise InputError(f"{folder / SECRET} is missing. Copy it from a backup, or start anew with `gslim init`.")
-        return cls(folder.resolve(), read_settings(folder / SETTINGS), (folder / SECRET).read_text().strip())
+        remove_abandoned(folder)
+        secret = (folder / SECRET).read_text(encoding="utf-8", errors="replace").strip()
+        return cls(folder.resolve(), read_settings(folder / SETTINGS), secret)
+
+    def check_secret(self) -> None:
+        """Answers that were stored under a secret that can be guessed may still be read, but none may be added."""
+        if len(self.secret) < SHORTEST_SECRET:
+            raise InputError(
+                f"{self.folder / SECRET} is empty or cut short, so anyone could forge this study's links and logins. "
+                f"Copy it from a backup, or start anew: {self.copy_command}"
+            )
+
+    def check_room(self) -> None:
+        """Raise an OSError if the folder's disk would not take another answer."""
+        with TemporaryFile(dir=self.folder) as file:
+            file.write(bytes(ROOM_FOR_AN_ANSWER))
+
+    @property
+    def copy_command(self) -> str:
+        return f"gslim init NEW --from {shlex.quote(str(self.folder))}"
 
     def key(self, purpose: str) -> str:
         """A value that only the holder of the secret can derive."""
@@ -66,7 +108,7 @@ class Study:
 
     def log(self, action: str, detail: str = "") -> None:
         """Note a command that only reads the study. It must work on a full disk too, and then goes unnoted."""
-        with suppress(*Unavailable):
+        with suppress(*Failure):
             audit.log_action(self.database, audit.COMMAND_LINE, action, detail)
 
     @cached_property
@@ -77,27 +119,74 @@ class Study:
     def path(self) -> StudyPath:
         return StudyPath(self.settings, self.bundle)
 
+    @property
+    def is_prepared(self) -> bool:
+        return (self.folder / BUNDLE / MANIFEST).exists()
+
     @cached_property
     def database(self) -> Database:
-        database = Database(self.folder / DATABASE, database_url(self.folder))
-        if not database.is_sqlite and (self.folder / DATABASE).exists():
-            _refuse_to_leave_answers_behind(self.folder / DATABASE)
+        file, url = self.folder / DATABASE, database_url(self.folder)
+        if url and file.exists():
+            _refuse_to_leave_answers_behind(file)
+        # `prepare` makes the database before the bundle. A study may still move to PostgreSQL while it has no answers.
+        must_exist = self.is_prepared and (not url or (self.folder / USES_POSTGRESQL).exists())
+        if must_exist and not url and not (file.exists() and file.stat().st_size):
+            raise self._missing(f"{file} is {'empty' if file.exists() else 'not there'}")
         try:
-            schema.migrate(database)
+            try:
+                database = self._checked(Database(file, url), must_exist)
+            except DBAPIError as error:
+                if url or outage(error) != "disk":
+                    raise
+                database = self._checked(Database(file, exclusive=True), must_exist)
+        except DBAPIError as error:
+            cure = " Make room on its disk." if outage(error) == "disk" else ""
+            raise InputError(f"The database cannot be opened: {cause(error)}.{cure}") from error
+        database.scrub()
+        return database
+
+    def _checked(self, database: Database, must_exist: bool) -> Database:
+        with closing(database):  # a refused one must not stay open
             with database.read() as connection:
-                created = control.identity(connection)
-            if not created:
+                exists = schema.revision_of(connection) and control.identity(connection)
+            if must_exist and not exists:
+                raise self._missing(f"{database.file if database.is_sqlite else 'GSLIM_DATABASE_URL'} holds no study")
+            if not exists:
+                self.check_secret()
+            schema.migrate(database)
+            if not exists:
                 with database.write() as connection:
                     control.create(connection, self.key("identity"))
             self.check_ownership(database)
-        except DBAPIError as error:
-            raise InputError(f"The database cannot be opened: {cause(error)}") from error
-        finally:
-            database.close()  # a refused one must not stay open
-        if not database.is_sqlite:
-            (self.folder / USES_POSTGRESQL).touch()
-        database.scrub()
+            if not database.is_sqlite:
+                self._refuse_if_a_changed_copy(database)
         return database
+
+    def _missing(self, sign: str) -> InputError:
+        return InputError(
+            f"The database is missing: {sign}. Put it back, or restore a backup: "
+            f"gslim restore BACKUP {shlex.quote(str(self.folder))} --replace\n"
+            f"To start again with the same design and no answers: {self.copy_command}"
+        )
+
+    def _refuse_if_a_changed_copy(self, database: Database) -> None:
+        """A second host's folder is a copy too, so only its settings can tell it from a second study."""
+        marker = self.folder / USES_POSTGRESQL
+        if not marker.exists():
+            marker.write_text("not served yet")
+        elif not marker.read_text():  # release 0.1.0 left it empty
+            note_served_from(self.folder)
+        with database.read() as connection:
+            served = control.read(connection).settings
+        if not served or was_served_from(self.folder):
+            return
+        before, now = Settings.model_validate(served).by_key(), self.settings.by_key()
+        if changed := [key for key in differences(before, now) if not key.startswith(LOCAL_SECTIONS)]:
+            raise InputError(
+                f"The database was served from another folder than {self.folder}, with other values of "
+                f"{', '.join(changed)}. A second study needs a database of its own, and a folder made with: "
+                f"{self.copy_command}\nFor the same study, use the {SETTINGS} that it was last served with."
+            )
 
     def close(self) -> None:
         """Drop the database's connections, if it was opened."""
@@ -107,10 +196,42 @@ class Study:
     def check_ownership(self, database: Database) -> None:
         with database.read() as connection:
             if control.identity(connection) != self.key("identity"):
+                self.check_secret()
                 raise InputError(
                     f"The database belongs to another study than {self.folder}. Give each study a database of its "
                     f"own; a second host needs a copy of the whole folder, with the file `{SECRET}`."
                 )
+
+
+def differences(before: dict[str, object], after: dict[str, object]) -> list[str]:
+    return [key for key in before | after if before.get(key) != after.get(key)]
+
+
+def new_secret() -> str:
+    return secrets.token_hex(SECRET_BYTES)
+
+
+def refuse_existing_study(folder: Path) -> None:
+    _finish_restore(folder)
+    if (folder / SETTINGS).exists():
+        raise InputError(f"{folder} is a study already. Edit its {SETTINGS}, or choose another folder.")
+
+
+def _finish_restore(folder: Path) -> None:
+    if (folder / RESTORING).exists():
+        from study_app.study.restoring import finish_interrupted  # which itself opens studies
+
+        with in_use(folder, alone=True):
+            finish_interrupted(folder)
+
+
+def note_served_from(folder: Path) -> None:
+    """Note that this very folder runs the PostgreSQL database. A move keeps a folder's inode, and a copy does not."""
+    (folder / USES_POSTGRESQL).write_text(str(folder.stat().st_ino))
+
+
+def was_served_from(folder: Path) -> bool:
+    return (folder / USES_POSTGRESQL).read_text() == str(folder.stat().st_ino)
 
 
 def database_url(folder: Path) -> str | None:
@@ -118,17 +239,15 @@ def database_url(folder: Path) -> str | None:
     url = os.environ.get("GSLIM_DATABASE_URL")
     if not url and (folder / USES_POSTGRESQL).exists():
         raise InputError(
-            "This study keeps its answers in PostgreSQL, but GSLIM_DATABASE_URL is not set. Set it or, to go on "
-            f"without those answers, delete {folder / USES_POSTGRESQL}."
+            "This study keeps its answers in PostgreSQL, but GSLIM_DATABASE_URL is not set. Set it. To move to SQLite, "
+            "restore a backup into a new folder."
         )
     return url
 
 
 def _refuse_to_leave_answers_behind(file: Path) -> None:
-    local = Database(file)
-    with local.read() as connection:
+    with closing(Database(file)) as local, local.read() as connection:
         has_answers = schema.revision_of(connection) and control.has_real_participants(connection)
-    local.close()
     if has_answers:
         raise InputError(
             f"GSLIM_DATABASE_URL is set, but this study's answers are in {file}. Unset it. To move to PostgreSQL, "

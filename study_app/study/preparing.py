@@ -6,23 +6,22 @@ from typing import TypeVar
 import numpy as np
 
 from study_app.storage import control
-from study_app.study.design_lock import NEW_STUDY
-from study_app.study.folder import BUNDLE, Study, in_use
+from study_app.study.design_lock import NEW_STUDY, forget_design
+from study_app.study.folder import BUNDLE, CACHE, CONTACT_SHEET, Study, in_use
 from trainer.arms import Answers
 from trainer.bundle import Bundle
 from trainer.bundle.build import build_bundle, check_plan
 from trainer.catalogue import build_catalogue, write_contact_sheet
 from trainer.errors import InputError
 from trainer.options import Options
-
-CONTACT_SHEET = "contact-sheet.html"
-CACHE = "cache"
+from trainer.outputs import scratch
 
 Section = TypeVar("Section", bound=Options)
 
 
 def prepare(study: Study) -> Bundle:
     settings = study.settings
+    study.check_secret()
     with in_use(study.folder, alone=True):
         with study.database.read() as connection:
             if control.has_real_participants(connection):
@@ -35,7 +34,12 @@ def prepare(study: Study) -> Bundle:
             cache=study.folder / CACHE,
         )
         bundle = build_bundle(study.folder / BUNDLE, catalogue, settings.plan, inputs=dict(settings.data_digests))
-        write_contact_sheet(study.folder / CONTACT_SHEET, catalogue, _lists_to_check(bundle))
+        with study.database.write() as connection:
+            if control.read(connection).bundle_hash not in (None, bundle.hash):
+                forget_design(connection)
+        with scratch(study.folder) as work:
+            write_contact_sheet(work / CONTACT_SHEET, catalogue, _lists_to_check(bundle))
+            (work / CONTACT_SHEET).replace(study.folder / CONTACT_SHEET)
     return bundle
 
 

@@ -1,24 +1,45 @@
-"""Bringing a study back from a backup. All is checked aside first, and what gets replaced is kept."""
+"""Bringing a study back from a backup, whole or not at all. What gets replaced is kept.
 
+All is prepared in a scratch folder: `new` holds what arrives, `old` takes what leaves, and `plan.json` lists that.
+Renaming the folder to `.restoring` decides the restore, or with PostgreSQL the commit that follows. From then on only
+renames are left, and if they are interrupted, the next command that opens the study finishes them.
+"""
+
+import json
 import logging
-import os
+import shutil
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy.exc import DBAPIError
 
 from study_app.storage import audit, control, moderation, schema, scrubbing
-from study_app.storage.database import Database, cause
-from study_app.study.backups import unpack
+from study_app.storage.database import Database, cause, explaining_failures
+from study_app.study.backups import remove_old_leftovers, unpack
 from study_app.study.erasure import ledger, note_withdrawals
-from study_app.study.folder import BUNDLE, DATABASE, SETTINGS, USES_POSTGRESQL, WITHDRAWALS, Study, database_url, in_use
+from study_app.study.folder import (
+    BUNDLE,
+    DATABASE,
+    RESTORING,
+    SECRET,
+    SETTINGS,
+    WITHDRAWALS,
+    Study,
+    database_url,
+    in_use,
+    note_served_from,
+)
+from trainer.bundle import load_bundle
 from trainer.errors import InputError
+from trainer.outputs import flush, scratch
 
 logger = logging.getLogger(__name__)
 
 SQLITE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
+ALWAYS_THERE = (SETTINGS, SECRET)  # replaced in one step, so that the folder never stops being a study
+RESTORED = "restored a backup"  # as the log has it
+NEW, OLD, PLAN, OLD_IS_OUT = "new", "old", "plan.json", "old-is-out"
 
 
 @dataclass(frozen=True)
@@ -33,19 +54,24 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
     url = database_url(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with in_use(folder, alone=True), ExitStack() as stack:
-        stage = Path(stack.enter_context(TemporaryDirectory(dir=folder, prefix=".restoring-")))
-        unpack(file, stage)
-        withdrawn = ledger(stage) | ledger(folder)
-        names = {path.name for path in stage.iterdir()} - {WITHDRAWALS, DATABASE}
-        copy = stack.enter_context(closing(Database(stage / DATABASE)))
-        study = _checked(file, stage, copy)
+        finish_interrupted(folder)
+        remove_old_leftovers(folder, ".restoring-")
+        work = stack.enter_context(scratch(folder)) / "restore"
+        new, old = work / NEW, work / OLD
+        if not unpack(file, new):
+            logger.warning("The bundle was damaged when %s was made. Take it from an earlier one: --bundle-only.", file)
+        withdrawn = ledger(new) | ledger(folder)
+        (new / WITHDRAWALS).unlink(missing_ok=True)
+        names = {path.name for path in new.iterdir()}
+        copy = stack.enter_context(closing(Database(new / DATABASE)))
+        study = _checked(file, new, copy)
 
         server = stack.enter_context(closing(Database(folder / DATABASE, url))) if url else None
         occupied = server if server and _holds_this_study(server, study) else None
-        in_the_way = [folder / name for name in sorted({*names, BUNDLE, *SQLITE_FILES}) if (folder / name).exists()]
-        if (in_the_way or occupied) and not replace:
+        leaving = [name for name in sorted({*names, BUNDLE, *SQLITE_FILES}) if (folder / name).exists()]
+        if (leaving or occupied) and not replace:
             raise InputError(
-                f"{folder if in_the_way else 'The PostgreSQL database'} holds a study already, and answers given "
+                f"{folder if leaving else 'The PostgreSQL database'} holds a study already, and answers given "
                 "since the backup would leave it. Choose an empty one, or add --replace, which keeps a copy."
             )
 
@@ -53,15 +79,91 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
         note_withdrawals(folder, withdrawn - ledger(folder))
         participants, erased = _erase_again(copy, withdrawn, file)
 
-        kept = schema.new_safe_place(folder, "replaced") if in_the_way or occupied else None
-        if kept and occupied:
-            schema.save_as_sqlite(occupied, kept / ("postgresql.db" if folder / DATABASE in in_the_way else DATABASE))
+        old.mkdir(mode=0o700)
+        if occupied:
+            schema.save_as_sqlite(occupied, old / ("postgresql.db" if DATABASE in leaving else DATABASE))
+        kept = schema.kept_name("replaced") if leaving or occupied else None
         if server:
-            _load(copy, server)
-            (folder / USES_POSTGRESQL).touch()
+            with copy.read() as source, server.write() as target:
+                schema.upgrade(target)
+                schema.replace_rows(source, target)
+                _decide(folder, work, names - {DATABASE}, leaving, kept, schema.times_of(target, RESTORED))
+        else:
+            copy.close()
+            _decide(folder, work, names, leaving, kept)
         copy.close()
-        _swap(folder, stage, names if server else names | {DATABASE}, in_the_way, kept)
-    return Restored(participants, erased, kept)
+        finish_interrupted(folder)
+    return Restored(participants, erased, folder / kept if kept else None)
+
+
+def restore_bundle(file: Path, study: Study) -> None:
+    """Take only the bundle from a backup, and leave the answers."""
+    with study.database.read() as connection:
+        seen = control.read(connection).bundle_hash if control.has_real_participants(connection) else None
+    with in_use(study.folder, alone=True), scratch(study.folder) as place:
+        work = place / "restore"
+        unpack(file, work / NEW)
+        try:
+            digest = load_bundle(work / NEW / BUNDLE).hash
+        except InputError as error:
+            raise InputError(f"{file} holds no sound bundle. Use an earlier backup.") from error
+        if seen and digest != seen:
+            raise InputError(f"The bundle in {file} is not the one that the participants saw. Use another backup.")
+        (work / OLD).mkdir(mode=0o700)
+        kept = schema.kept_name("replaced") if (study.folder / BUNDLE).exists() else None
+        _decide(study.folder, work, {BUNDLE}, [BUNDLE], kept)
+        finish_interrupted(study.folder)
+
+
+def _decide(
+    folder: Path, work: Path, arriving: set[str], leaving: list[str], kept: str | None, log: list[float] | None = None
+) -> None:
+    """`log` is given for PostgreSQL: the times of the restores that its log shows if, and only if, it commits."""
+    plan = {"arriving": sorted(arriving), "leaving": leaving, "kept": kept, "log": log}
+    (work / PLAN).write_text(json.dumps(plan))
+    for name in set(ALWAYS_THERE) & set(leaving):
+        shutil.copy2(folder / name, work / OLD / name)
+    work.chmod(0o700)
+    for path in [*work.rglob("*"), work]:
+        flush(path)
+    work.rename(folder / RESTORING)
+    flush(folder)
+
+
+def finish_interrupted(folder: Path) -> None:
+    """Carry out a restore that was decided. Every step may be repeated. The caller has the folder alone."""
+    work = folder / RESTORING
+    if not work.exists():
+        return
+    plan = json.loads((work / PLAN).read_text()) if (work / PLAN).exists() else None
+    if plan and ((work / OLD_IS_OUT).exists() or _was_committed(folder, plan["log"])):
+        if not (work / OLD_IS_OUT).exists():
+            for name in plan["leaving"]:
+                if name not in ALWAYS_THERE and (folder / name).exists():
+                    (folder / name).rename(work / OLD / name)
+            (work / OLD_IS_OUT).touch()
+            flush(work)
+        for name in plan["arriving"]:
+            if (work / NEW / name).exists():
+                (work / NEW / name).replace(folder / name)
+        if plan["log"]:
+            note_served_from(folder)
+        if plan["kept"] and (work / OLD).exists():
+            (folder / schema.BACKUPS).mkdir(mode=0o700, exist_ok=True)
+            (work / OLD).rename(folder / plan["kept"])
+        flush(folder)
+    (work / PLAN).unlink(missing_ok=True)
+    shutil.rmtree(work)
+
+
+def _was_committed(folder: Path, log: list[float] | None) -> bool:
+    if not log:
+        return True
+    if not (url := database_url(folder)):
+        raise InputError(f"A restore of {folder} into PostgreSQL was interrupted. Set GSLIM_DATABASE_URL to finish it.")
+    # As a writer, in order to wait for a commit that is still under way.
+    with explaining_failures(), closing(Database(folder / DATABASE, url)) as server, server.write() as connection:
+        return set(log) <= set(schema.times_of(connection, RESTORED))
 
 
 def _checked(file: Path, stage: Path, copy: Database) -> Study:
@@ -99,7 +201,7 @@ def _withdrawn_in(database: Database) -> set[str]:
 
 
 def _withdrawn_in_file(file: Path) -> set[str]:
-    if not file.exists():
+    if not file.exists() or not file.stat().st_size:
         return set()
     try:
         with closing(Database(file)) as database:
@@ -112,24 +214,9 @@ def _withdrawn_in_file(file: Path) -> set[str]:
 def _erase_again(copy: Database, withdrawn: set[str], file: Path) -> tuple[int, int]:
     with copy.write() as connection:
         erased = moderation.erase(connection, withdrawn - moderation.withdrawn_codes(connection))
-        audit.record(connection, audit.COMMAND_LINE, "restored a backup", detail=file.name)
+        audit.record(connection, audit.COMMAND_LINE, RESTORED, detail=file.name)
         participants = control.count_real_participants(connection)
     if erased:
         with copy.read() as connection:
             scrubbing.scrub_sqlite(connection, rewrite=True)
     return participants, erased
-
-
-def _load(copy: Database, server: Database) -> None:
-    with copy.read() as source, server.write() as target:
-        schema.upgrade(target)
-        schema.replace_rows(source, target)
-
-
-def _swap(folder: Path, stage: Path, names: set[str], in_the_way: list[Path], kept: Path | None) -> None:
-    """study.toml leaves first and arrives last, so that an interrupted restore is never taken for a study."""
-    os.sync()
-    for path in sorted(in_the_way, key=lambda path: path.name != SETTINGS):
-        path.rename(Path(kept or folder, path.name))
-    for name in sorted(names, key=lambda name: name == SETTINGS):
-        (stage / name).rename(folder / name)

@@ -1,6 +1,7 @@
 """The app factory."""
 
 import hashlib
+import struct
 from pathlib import Path
 
 from flask import Flask
@@ -23,10 +24,14 @@ SHIPPED_TRANSLATIONS = Path(__file__).with_name("translations")
 
 def start_app(study: Study) -> Flask:
     """Make the study's app, and record in the database that it runs. Refuse if it may not run as it stands."""
-    return create_app(study)
+    app = create_app(study)
+    site = app.extensions["site"]
+    launch(study, site.consent_version, site.consent)
+    return app
 
 
 def create_app(study: Study) -> Flask:
+    """Configure the app and register its parts. This writes nothing."""
     settings = study.settings
     app = errors.App(__name__, template_folder=ROOT / "templates", static_folder=ROOT / "static")
     app.config.update(
@@ -37,7 +42,6 @@ def create_app(study: Study) -> Flask:
     _translate(app, study)
     with app.app_context(), force_locale(settings.study.language):
         site = Site(study, consent_text(settings))
-    launch(study, site.consent_version, site.consent)
     app.extensions["site"] = site
 
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -59,8 +63,12 @@ def _translate(app: Flask, study: Study) -> None:
         raise InputError(f'study.language is "{language}", but {compiled[-1]} is missing. Use "en" or "de", or add it.')
     Babel(app, default_locale=language, default_translation_directories=";".join(map(str, folders)))
     app.jinja_env.filters["translated"] = gettext  # for texts from the settings; unlike _(), it leaves them escaped
-    with app.app_context():  # a study has one language, so templates need not look it up for every string
-        app.jinja_env.install_gettext_translations(get_translations(), newstyle=True)  # type: ignore[attr-defined]
+    try:
+        with app.app_context():  # a study has one language, so templates need not look it up for every string
+            translations = get_translations()
+    except (OSError, ValueError, LookupError, struct.error) as error:
+        raise InputError(f"{compiled[-1]} cannot be read. Compile it again with `pybabel compile`.") from error
+    app.jinja_env.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
 
 
 def _static_version() -> str:

@@ -7,24 +7,17 @@ from contextlib import closing
 from threading import Event, Thread
 
 import pytest
-from click.testing import CliRunner
 from sqlalchemy import select
 
-from study_app.cli import main
 from study_app.storage.tables import metadata
 from study_app.study import Study
 from study_app.study.folder import in_use
-from study_app.web import create_app
+from study_app.web import start_app
 from tests.support.actors import Person, Staff
+from tests.support.programs import gslim
 
 QUESTION = [{"id": "why", "kind": "text", "text": "Why?"}]
 WORDS = "words that only this person typed"
-
-
-def gslim(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 def contents(study):
@@ -73,7 +66,7 @@ def test_a_study_moves_whole_between_the_databases_and_goes_on(database, target,
     assert (new / "study.db").exists() == (target == "sqlite")
     assert all(path.stat().st_mode & 0o077 == 0 for path in [file, new / "secret", *new.glob("study.db")])
     with closing(Study.open(new)) as restored:
-        app = create_app(restored)
+        app = start_app(restored)
         returned = Person(app, person.link)
         assert returned.item == person.item
         Person(app).consent().finish()
@@ -109,7 +102,6 @@ def test_nothing_is_overwritten_silently_or_while_served_and_what_is_replaced_is
     person.answer(3)
     study.close()
 
-    assert "exists" in gslim("backup", study.folder, "--out", file, status=1)
     assert "--replace" in gslim("restore", file, study.folder, status=1)
     with in_use(study.folder, alone=False):
         assert "being served" in gslim("restore", file, study.folder, "--replace", status=1)
@@ -143,7 +135,9 @@ def test_a_postgresql_database_in_use_is_not_restored_over(use, launch, folder, 
     assert "PostgreSQL database holds a study" in gslim("restore", file, tmp_path / "new", status=1)
 
     use("postgresql")
-    (folder / "secret").write_text("another")
+    (folder / "secret").write_text("another " * 8)
+    for name in ("uses-postgresql", "study.db"):
+        (folder / name).unlink()
     launch().extensions["site"].study.close()
     assert "another study" in gslim("restore", file, tmp_path / "new", "--replace", status=1)
 

@@ -3,8 +3,10 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import event
 
 from study_app.cli import COMMANDS, main
+from study_app.web.app import create_app, start_app
 from tests.support.actors import Person, Staff, read_csv
 from tests.support.data import write_data
 
@@ -78,6 +80,15 @@ def test_the_payment_file_stays_out_of_the_export(app, folder, tmp_path):
     assert gslim("export", folder, "--out", tmp_path, "--payments", tmp_path / "pay.csv").exit_code == 2
     assert gslim("export", folder, "--payments", tmp_path / "pay.csv").exit_code == 0
     assert [row["status"] for row in read_csv((tmp_path / "pay.csv").read_bytes())] == ["completed"]
+
+
+def test_making_the_app_writes_nothing(database, app, open_study):
+    study, statements = open_study(study={"title": "Changed"}), []
+    event.listen(study.database.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    create_app(study)
+    assert all(statement.startswith("SELECT") for statement in statements)
+    start_app(study)
+    assert any(statement.startswith("UPDATE") for statement in statements)
 
 
 def test_a_failing_database_gives_a_message(study, tmp_path):

@@ -52,7 +52,8 @@ def test_a_disk_that_takes_no_more_gives_a_try_again_page_and_no_acknowledgement
     with pytest.raises(Refused) as refusal:
         person.click()
     status, page = refusal.value.args
-    assert status == 503
+    assert (status, "cannot store" in page) == (503, True)
+    assert "disk is full" in requests.get(f"{server.address}/healthz").json()["reason"]
     assert f'name="verdict" value="{person.form["verdict"]}"' in page
     person.open(person.path)
     assert not person.finished

@@ -13,7 +13,7 @@ from study_app.server import listen, worker
 from study_app.study.answering import locate
 from tests.support.actors import attribute
 from tests.support.crowd import Crowd, Participant, discrepancies
-from tests.support.programs import DEPLOY, wait_until
+from tests.support.programs import DEPLOY, gslim, wait_until
 from trainer.errors import InputError
 
 FORM = "Host: x\r\nContent-Type: application/x-www-form-urlencoded"
@@ -118,6 +118,33 @@ def test_a_reload_reads_the_settings_again_and_drops_no_request(set_up, open_stu
     assert "goes on with its earlier settings" in log.read_text()
     assert crowd.failures == 0
     assert discrepancies(study, [person.take_part() for person in crowd.people]) == []
+
+
+def test_a_server_goes_on_whatever_is_edited_beside_it(set_up, open_study, folder, serve, log, tmp_path):
+    set_up()
+    (config := tmp_path / "gunicorn.conf.py").write_text("graceful_timeout = 5")
+    server = serve("--config", config)
+    open_study(protocol={"attention_checks": 1})
+    assert "uses its settings" in gslim("simulate", folder, "--participants", 1)
+    assert joined(server)
+
+    (translations := folder / "translations/en/LC_MESSAGES").mkdir(parents=True)
+    (translations / "messages.mo").touch()
+    config.write_text("graceful_timeout = ")
+    earlier = set(server.workers)
+    server.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: not earlier & set(server.workers))
+    assert joined(server)
+    assert "messages.mo cannot be read" in log.read_text()
+    assert "gunicorn.conf.py cannot be used" in log.read_text()
+
+
+def test_listening_for_other_machines_is_announced(folder, monkeypatch):
+    monkeypatch.setattr("study_app.server.run", lambda *_, **__: None)
+    assert "plain HTTP" not in gslim("serve", folder, "--port=0")
+    output = gslim("serve", folder, "--port=0", "--host=0.0.0.0")
+    assert "plain HTTP" in output
+    assert "Participants: http://127.0.0.1:" in output
 
 
 def test_stopping_lets_a_request_finish(set_up, serve):

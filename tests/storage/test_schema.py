@@ -120,7 +120,7 @@ def test_a_newer_bundle_is_refused(folder, launch):
 
 
 def test_another_study_cannot_use_the_database(database, study, launch):
-    (study.folder / "secret").write_text("another")
+    (study.folder / "secret").write_text("another " * 8)
     with pytest.raises(InputError, match="belongs to another study"):
         launch()
 

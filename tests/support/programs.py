@@ -14,8 +14,18 @@ from pathlib import Path
 
 import pytest
 import requests
+from click.testing import CliRunner
+
+from study_app.cli import main
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+def gslim(*arguments, status=0):
+    """Run a command in this process, and return all that it printed."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
 
 
 def skip(reason):
