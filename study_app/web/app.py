@@ -11,8 +11,8 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from study_app.study import Study
 from study_app.study.design_lock import launch
 from study_app.study.folder import TRANSLATIONS
-from study_app.web import admin, entry, errors, participant, resources, security
-from study_app.web.site import Site, consent_text, markdown
+from study_app.web import admin, endings, entry, errors, participant, resources, security
+from study_app.web.site import Site, markdown
 from trainer.errors import InputError
 
 MAX_REQUEST_BYTES = 64 * 1024
@@ -41,15 +41,15 @@ def create_app(study: Study) -> Flask:
     )
     _translate(app, study)
     with app.app_context(), force_locale(settings.study.language):
-        site = Site(study, consent_text(settings))
+        site = Site.of(study)
     app.extensions["site"] = site
 
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters["markdown"] = markdown
     app.jinja_env.globals.update(settings=settings, credits=study.bundle.credits, static_version=_static_version())
     security.protect(app, study)
-    for blueprint in (entry.blueprint, participant.blueprint, resources.blueprint, errors.blueprint):
-        app.register_blueprint(blueprint)
+    for module in (entry, participant, endings, resources, errors):
+        app.register_blueprint(module.blueprint)
     admin.register(app)
     if settings.server.behind_proxy:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)  # type: ignore[method-assign]

@@ -86,7 +86,11 @@ def test_a_missing_database_is_not_taken_for_an_empty_study(app, study, tmp_path
     gslim("backup", study.folder, "--out", tmp_path / "b.zip")
     study.close()
     lose(study.folder / "study.db")
-    for command in ("export", "--out", tmp_path / "out"), ("backup", "--out", tmp_path / "b.zip"), ("serve", "--port=0"):
+    for command in (
+        ("export", "--out", tmp_path / "out"),
+        ("backup", "--out", tmp_path / "b.zip"),
+        ("serve", "--port=0"),
+    ):
         output = gslim(command[0], study.folder, *command[1:], status=1)
         assert "The database is missing" in output
         assert "gslim restore BACKUP" in output
