@@ -1,6 +1,7 @@
 import pytest
 
-from study_app.storage import accounts
+from study_app.storage import accounts, throttle
+from study_app.web.admin import access
 from tests.support.actors import PASSWORD, Person, Staff
 
 OPEN_TO_RESEARCHERS = {
@@ -27,7 +28,7 @@ def researcher(app, study):
 def routes(app, admin):
     """Every admin route but the login, as its name, method and a working address."""
     Person(app).consent()
-    values = {"code": admin.table("participants")[0]["participant_id"], "action": "exclude"}
+    values = {"code": admin.table("participants")[0]["participant_id"], "action": "exclude", "kind": "test"}
     rules = [
         rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/admin") and rule.rule != "/admin/login"
     ]
@@ -44,7 +45,7 @@ def test_every_admin_route_refuses_visitors(app, routes):
     visitor = Staff(app)
     for name, method, path in routes:
         reply = visitor.get(path) if method == "GET" else visitor.post(path, form="/admin/login")
-        assert (reply.status_code, reply.location) == (302, "/admin/login"), name
+        assert (reply.status_code, reply.location.partition("?")[0]) == (302, "/admin/login"), name
 
 
 def test_a_researcher_only_views_and_exports(researcher, routes):
@@ -74,6 +75,31 @@ def test_logins_are_throttled_for_each_name(database, app, researcher):
     assert replies == [401] * 5 + [429]
     assert Staff(app).log_in().reply.status_code == 429
     assert Staff(app).log_in("Reader").reply.status_code == 303
+
+
+def test_strangers_cannot_lock_out_a_browser_that_has_logged_in(app, admin, monkeypatch):
+    monkeypatch.setattr(access, "ALL_LOGINS", throttle.Limit("few logins", tries=5, seconds=60))
+    admin.post("/admin/logout")
+    assert [Staff(app).log_in(password="wrong").reply.status_code for _ in range(6)][-1] == 429
+    assert admin.log_in().reply.status_code == 303
+    assert [admin.log_in(password="wrong").reply.status_code for _ in range(6)] == [401] * 5 + [429]
+
+
+def test_a_new_password_lifts_the_lock(app, study):
+    assert [Staff(app).log_in(password="wrong").reply.status_code for _ in range(6)][-1] == 429
+    with study.database.write() as connection:
+        accounts.set_password(connection, "admin", "another password")
+    assert Staff(app).log_in(password="another password").reply.status_code == 303
+
+
+def test_a_login_returns_to_our_own_pages_only(app):
+    def after_login(address):
+        return Staff(app).post(address, form="/admin/login", username="admin", password=PASSWORD).location
+
+    wanted = "/admin/participants?q=a%20b&show=idle"
+    assert after_login(Staff(app).get(wanted).location) == wanted
+    for elsewhere in ("//example.org/admin/", "https://example.org/admin/", "/admin/../", "/admin/%5Cexample.org"):
+        assert after_login(f"/admin/login?next={elsewhere}") == "/admin/"
 
 
 def test_logging_out_ends_a_copied_cookie(app, admin):
