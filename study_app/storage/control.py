@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from study_app.storage.tables import consent_texts, log, participants, steps, study, tokens
+from study_app.storage.tables import consent_texts, log, participants, scores, slots, steps, study, tokens
 
 State = Literal["open", "paused", "closed"]
-CLOSED = "closed"  # as the log has it
+CLOSED, REVEALED = "closed", "revealed the outcomes"  # as the log has them
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Control:
 
 
 _READ = select(study)
+_REAL = participants.c.kind == "real"
+_FIRST_RESULT = select(func.min(participants.c.finished_at)).where(_REAL).correlate(None).scalar_subquery()
 
 
 def read(connection: Connection) -> Control:
@@ -45,25 +47,38 @@ def change(connection: Connection, **values: object) -> None:
 
 
 def has_real_participants(connection: Connection) -> bool:
-    return bool(connection.scalar(select(exists().where(participants.c.kind == "real"))))
+    return bool(connection.scalar(select(exists().where(_REAL))))
 
 
 def count_real_participants(connection: Connection) -> int:
-    return connection.execute(select(func.count()).where(participants.c.kind == "real")).scalar_one()
+    return connection.execute(select(func.count()).where(_REAL)).scalar_one()
+
+
+def first_result_at(connection: Connection) -> float | None:
+    """When the first real participant finished. Before that there was nothing to look at."""
+    moment: float | None = connection.scalar(select(_FIRST_RESULT))
+    return moment
 
 
 def joined_after_closing(connection: Connection) -> int:
     """How many people joined after a closing at which there were results, and so p-values, to look at."""
-    real = participants.c.kind == "real"
-    first_result = select(func.min(participants.c.finished_at)).where(real).correlate(None).scalar_subquery()
-    closed_at = select(func.min(log.c.at)).where(log.c.action == CLOSED, log.c.at > first_result).scalar_subquery()
-    return connection.execute(select(func.count()).where(real, participants.c.started_at > closed_at)).scalar_one()
+    closed_at = select(func.min(log.c.at)).where(log.c.action == CLOSED, log.c.at > _FIRST_RESULT).scalar_subquery()
+    return connection.execute(select(func.count()).where(_REAL, participants.c.started_at > closed_at)).scalar_one()
+
+
+def revealed_at(connection: Connection) -> float | None:
+    """When the participants' outcomes were revealed. A look at records that then became tests does not count."""
+    reveals = select(log.c.at).where(log.c.action == REVEALED)
+    moment: float | None = connection.scalar(reveals.where(log.c.at > _FIRST_RESULT).order_by(log.c.at))
+    if moment is None and read(connection).revealed:
+        moment = connection.scalar(reveals.order_by(log.c.at.desc()))
+    return moment
 
 
 def delete_rehearsals(connection: Connection) -> int:
     """Remove previews and simulated participants, and return how many there were."""
-    rehearsal = participants.c.kind != "real"
-    for child in (steps, tokens):
+    rehearsal = participants.c.kind.in_(["preview", "simulated"])
+    for child in (scores, slots, steps, tokens):
         connection.execute(delete(child).where(child.c.participant.in_(select(participants.c.id).where(rehearsal))))
     return connection.execute(delete(participants).where(rehearsal)).rowcount
 

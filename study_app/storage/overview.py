@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Integer, Row, RowMapping, Subquery, case, cast, func, or_, select
+from sqlalchemy import Connection, Row, RowMapping, Subquery, and_, case, func, or_, select
 
 from study_app.storage.tables import TALLY_COLUMNS, steps
 from study_app.storage.tidy import FLAGS
@@ -22,20 +22,10 @@ class Finishers:
     finished_at: NDArray[np.float64]
 
 
-def _flagged(who: Subquery) -> ColumnElement[bool]:
-    return or_(*(who.c[f"flag_{name}"] == 1 for name in FLAGS))
-
-
-def headcounts(connection: Connection, who: Subquery, active_since: float) -> Sequence[RowMapping]:
-    """How many `people` there are, and how many have each flag, by arm, progress, steps done and idleness."""
-    groups = select(
-        who.c.arm,
-        who.c.progress,
-        who.c.steps_done,
-        case((who.c.active_at > active_since, 0), else_=1).label("idle"),
-        cast(_flagged(who), Integer).label("flagged"),
-        *(who.c[f"flag_{name}"].label(name) for name in FLAGS),
-    ).subquery()
+def headcounts(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
+    """How many `people` are alike in arm, progress, steps done and flags."""
+    names = "arm", "progress", "steps_done", "finished", "under_way", *(f"flag_{name}" for name in FLAGS)
+    groups = select(*(who.c[name] for name in names)).subquery()
     return connection.execute(select(groups, func.count().label("people")).group_by(*groups.c)).mappings().all()
 
 
@@ -66,18 +56,28 @@ def answers_by_item(connection: Connection, who: Subquery, kind: str) -> Sequenc
 def search(
     connection: Connection, who: Subquery, *, text: str, by_recruitment_id: bool, arm: str, show: str, page: slice
 ) -> Sequence[RowMapping]:
-    """The newest participants whose codes contain `text`. `show` is a progress, a flag, "flagged" or empty."""
-    query = select(who).order_by(who.c.id.desc()).slice(page.start, page.stop)
+    """The participants whose codes contain `text`: an exact match first, then the newest.
+
+    `show` is a progress, "under_way", "idle", a flag, "flagged", "test" or empty.
+    """
+    query = select(who)
     if text:
-        searched = [who.c.code, who.c.receipt, who.c.recruitment_id] if by_recruitment_id else [who.c.code]
+        searched = [who.c.code]
+        if by_recruitment_id:
+            searched += [who.c.receipt, who.c.recruitment_id, who.c.session_id]
+        exact = or_(*(func.lower(column) == text.lower() for column in searched))
         query = query.where(or_(*(column.icontains(text, autoescape=True) for column in searched)))
+        query = query.order_by(case((exact, 0), else_=1))
     if arm:
         query = query.where(who.c.arm == arm)
-    if show in FLAGS:
-        query = query.where(who.c[f"flag_{show}"] == 1)
-    elif show:
-        query = query.where(_flagged(who) if show == "flagged" else who.c.progress == show)
-    return connection.execute(query).mappings().all()
+    if show:
+        conditions = {name: who.c[f"flag_{name}"] == 1 for name in FLAGS}
+        conditions["flagged"] = or_(*conditions.values())
+        conditions["under_way"] = and_(who.c.progress == "in_progress", who.c.under_way == 1)
+        conditions["idle"] = and_(who.c.progress == "in_progress", who.c.under_way == 0)
+        chosen = conditions.get(show, who.c.progress == show)
+        query = query.where(who.c.kind == "test" if show == "test" else and_(chosen, who.c.kind != "test"))
+    return connection.execute(query.order_by(who.c.id.desc()).slice(page.start, page.stop)).mappings().all()
 
 
 def person(connection: Connection, who: Subquery, code: str) -> RowMapping | None:

@@ -1,59 +1,89 @@
 """The tidy tables as queries. The export writes them out and the dashboard sums them up, so the two agree."""
 
-import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, Subquery, and_, case, cast, null, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    RowMapping,
+    Select,
+    Subquery,
+    and_,
+    case,
+    false,
+    func,
+    or_,
+    select,
+)
 
-from study_app.settings.model import Quality
+from study_app.settings import Settings
+from study_app.storage import standing
 from study_app.storage.tables import participants, steps
 
-BLIND_FLAGS = ("speeding", "straight_lining", "failed_checks")
-FLAGS = (*BLIND_FLAGS, "knew_none")
+FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none", "second_browser")
+ANSWER_FLAGS = ("straight_lining", "knew_none")  # they tell what was answered, and are hidden with the outcomes
+PAYMENT_FLAGS = tuple(name for name in FLAGS if name != "knew_none")  # knowing nothing is no fault
 ROWS_AT_ONCE = 1000
-GIVE_WAY = 6
-LONGEST_PAUSE = 0.25  # seconds
 
 _p = participants.c
 _finished = _p.finished_at.is_not(None)
+_leaving = _p.erasure_requested.is_not(None)
 # How far someone is, whether they are a person or not.
 PROGRESS = case(
     (_p.withdrawn, "withdrawn"),
+    (_leaving, "withdrawal_requested"),
     (_p.exclusion_reason.is_not(None), "excluded"),
     (_finished, "completed"),
     else_="in_progress",
 )
-# The same for the export, where nobody but a person may have a person's status.
+# The same for the export, where nobody but a participant may have a participant's status.
 STATUS = case(
     (_p.kind == "real", PROGRESS),
-    (_p.kind == "preview", "preview"),
+    (_p.kind != "simulated", _p.kind),
     (PROGRESS == "completed", "simulated"),
     else_="simulated_" + PROGRESS,
 )
 
 
-def people(quality: Quality, kinds: Collection[str], *, blind: bool = False) -> Subquery:
-    """Participants of these kinds, with their status and flags. If `blind`, a flag that is an outcome stays empty."""
-    flags: dict[str, ColumnElement[bool]] = {
-        "speeding": and_(_p.median_seconds < quality.min_median_seconds, _p.kind != "simulated"),
+def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -> Subquery:
+    """Participants of these kinds, with their status and flags. If `blind`, all that is an outcome stays empty."""
+    has_outcomes = false() if blind else and_(_finished, ~_leaving)
+    raised = {
+        "speeding": and_(_p.median_seconds < settings.quality.min_median_seconds, _p.kind != "simulated"),
         "straight_lining": _p.straight_lining,
-        "failed_checks": _p.failed_checks > quality.max_failed_checks,
-        "knew_none": _p.known == 0,
+        "failed_checks": _p.failed_checks > max_failed_checks(settings),
+        "knew_none": _p.known + func.coalesce(_p.picked, 0) == 0,
     }
-    shown = {name: case((_finished, cast(flags[name], Integer))) for name in (BLIND_FLAGS if blind else FLAGS)}
+    flags = {name: case((has_outcomes if name in ANSWER_FLAGS else _finished, _one_if(raised[name]))) for name in raised}
+    flags["second_browser"] = case((~_p.withdrawn, _one_if(_p.second_browser.is_not(None))))
+    outcomes = {name: case((has_outcomes, _p[name])) for name in ("question_pages", "question_seconds", "picked")}
+    under_way = and_(standing.under_way(settings.recruitment.idle_minutes), _p.kind == "real")
+    # A clock that was set back can have stored an end before its start.
+    seconds = case((_p.finished_at < _p.started_at, 0.0), else_=_p.finished_at - _p.started_at)
     return (
         select(
-            participants,
+            *(outcomes.get(column.name, column).label(column.name) for column in _p),
             _p.code.label("participant_id"),
             PROGRESS.label("progress"),
             STATUS.label("status"),
-            (_p.finished_at - _p.started_at).label("seconds"),
-            *(shown.get(name, cast(null(), Integer)).label(f"flag_{name}") for name in FLAGS),
+            seconds.label("seconds"),
+            _one_if(_finished).label("finished"),
+            _one_if(under_way).label("under_way"),
+            *(flags[name].label(f"flag_{name}") for name in FLAGS),
         )
         .where(_p.kind.in_(kinds))
         .subquery()
     )
+
+
+def max_failed_checks(settings: Settings) -> int:
+    """So many failed attention checks raise no flag. A platform may forgive more than the study does."""
+    return max(settings.quality.max_failed_checks, settings.recruitment.forgiven_checks)
+
+
+def _one_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return case((condition, 1), else_=0)
 
 
 def participant_rows(connection: Connection, who: Subquery, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
@@ -69,22 +99,16 @@ def answer_rows(
         connection,
         select(who.c.code, who.c.arm, *(steps.c[name] for name in columns), steps.c.answered_at, steps.c.seconds)
         .join_from(who, steps, steps.c.participant == who.c.id)
-        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None))
+        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None), who.c.erasure_requested.is_(None))
         .order_by(steps.c.participant, steps.c.number),
     )
 
 
-def payment_rows(connection: Connection, who: Subquery) -> Iterator[Sequence[Any]]:
-    """Everyone who finished, excluded or not."""
-    columns = who.c.recruitment_id, who.c.receipt, who.c.status, who.c.finished_at, who.c.seconds, who.c.failed_checks
-    return _stream(connection, select(*columns).where(who.c.finished_at.is_not(None)).order_by(who.c.finished_at))
+def payment_rows(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
+    """Everyone who finished, excluded or not, and then those who are under way."""
+    query = select(who).where(or_(who.c.finished == 1, who.c.under_way == 1))
+    return connection.execute(query.order_by(who.c.finished_at.nulls_last(), who.c.id)).mappings().all()
 
 
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Sequence[Any]]:
-    for rows in connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions():
-        start, used = time.perf_counter(), time.thread_time()
-        yield from rows
-        # If others needed the processor meanwhile, they are probably participants. They go first.
-        kept_waiting = time.perf_counter() - start - (time.thread_time() - used)
-        if len(rows) == ROWS_AT_ONCE:
-            time.sleep(min(max(0, GIVE_WAY * kept_waiting), LONGEST_PAUSE))
+    yield from connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FORMAT = 1
+FORMAT = 2
 
 STATUSES = (
-    "in_progress", "completed", "excluded", "withdrawn",
-    "preview", "simulated", "simulated_in_progress", "simulated_excluded", "simulated_withdrawn",
+    "in_progress", "completed", "excluded", "withdrawn", "withdrawal_requested",
+    "test", "preview", "simulated", "simulated_in_progress", "simulated_excluded", "simulated_withdrawn",
 )  # fmt: skip
 VERDICTS = ("bad", "good", "very_good", "dont_know")
 FILLER = "filler"
@@ -63,7 +63,8 @@ PARTICIPANTS = TidyTable(
             "status",
             "string",
             "Only `completed` counts in the results. `excluded`: by an admin. `withdrawn`: the answers are erased. "
-            "Previews and simulated participants are not people, and are exported only on request.",
+            "`withdrawal_requested`: the answers are left out, and an admin has yet to confirm their erasure. "
+            "Tests, previews and simulated participants are exported only on request.",
             STATUSES,
         ),
         Column("started_at", "datetime", "When consent was given, in UTC. Empty after a withdrawal."),
@@ -76,8 +77,14 @@ PARTICIPANTS = TidyTable(
         _flag("speeding", "median_seconds is below the study's threshold"),
         _flag("straight_lining", "all ratings, or all verdicts, are the same and not “don't know”"),
         _flag("failed_checks", "failed_checks is above the study's threshold"),
-        _flag("knew_none", "every question was answered with “don't know”"),
+        _flag("knew_none", "no item was rated, picked or chosen"),
         Column("exclusion_reason", "string", "The admin's reason, for an excluded participant."),
+        _yes_no("flag_second_browser", "1 if a second browser, which knew only the recruitment id, gave answers."),
+        _yes_no("finished", "1 if every page was answered. 0 after a withdrawal."),
+        _yes_no("under_way", "1 if unfinished and recently active at the time of the export, and so may yet finish."),
+        Column("question_pages", "integer", "A finisher's pages in the questionnaire: the outcome `pages`."),
+        Column("question_seconds", "number", "Their seconds on those pages, without checks: the outcome `seconds`."),
+        Column("picked", "integer", "How many items they picked or chose on grid, pair and search pages."),
     ),
 )
 RATINGS = TidyTable(
@@ -125,12 +132,13 @@ SURVEY = TidyTable(
 )
 TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)
 
+_OF_PARTICIPANTS = {column.name: column for column in PARTICIPANTS.columns}
 PAYMENT_COLUMNS = (
     Column("recruitment_id", "string", "The platform's id for the participant."),
     Column("own_code", "string", "The code that the participant saw, unless the study has one code for all."),
-    *(
-        column
-        for column in PARTICIPANTS.columns
-        if column.name in ("status", "finished_at", "seconds", "failed_checks")
-    ),
+    *(_OF_PARTICIPANTS[name] for name in ("status", "finished_at", "seconds", "failed_checks")),
+    *(_OF_PARTICIPANTS[name] for name in ("finished", "under_way", "flag_speeding", "flag_straight_lining")),
+    *(_OF_PARTICIPANTS[name] for name in ("flag_failed_checks", "flag_second_browser")),
+    Column("session_id", "string", "Prolific's id for this submission."),
+    Column("platform_status", "string", "What the platform's list of submissions said, when it was last taken in."),
 )

@@ -40,7 +40,7 @@ class Flow:
             self.flags.update(dict.fromkeys(flags, people))
             if flags:
                 self.flagged += people
-        elif status == "withdrawn":
+        elif status in ("withdrawn", "withdrawal_requested"):
             self.withdrawn += people
         elif status == "excluded":
             self.excluded += people

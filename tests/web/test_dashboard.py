@@ -4,11 +4,12 @@ from random import Random
 
 import pytest
 
+from study_app.export.write import write_export
 from study_app.simulation import simulate
 from study_app.storage import control
 from study_app.web.admin.formats import measure
 from tests.analysis.exports import analyzed
-from tests.support.actors import Person, Staff
+from tests.support.actors import Person, Staff, read_csv
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -67,7 +68,7 @@ def test_results_per_item_add_up_to_the_export(app, admin):
         assert page.count('<img src="/posters/') == len(expected)
 
 
-def test_previews_and_simulations_touch_neither_allocation_nor_results(app, admin, study):
+def test_previews_and_simulations_touch_neither_allocation_nor_results(app, admin, study, tmp_path):
     Person(app).consent()
     with study.database.read() as connection:
         block = control.read(connection).block
@@ -80,7 +81,8 @@ def test_previews_and_simulations_touch_neither_allocation_nor_results(app, admi
     assert (admin.figures()["assigned"], len(admin.table("participants")), admin.table("ratings")) == ("1", 1, [])
     assert admin.figures("?view=simulated")["completed"] == "4"
     assert "Simulated data." in admin.get("/admin/?view=simulated").text
-    rehearsals = admin.table("participants", "?view=simulated")
+    write_export(study, tmp_path / "export", rehearsals=True)
+    rehearsals = read_csv((tmp_path / "export/participants.csv").read_bytes())
     assert Counter(row["status"] for row in rehearsals) == {"in_progress": 1, "preview": 2, "simulated": 4}
     assert {row["arm"] for row in rehearsals if row["status"] == "preview"} == {"gslim", "bandit"}
 
@@ -184,7 +186,6 @@ def test_hidden_outcomes_stay_hidden_until_a_logged_reveal(launch):
         shown += ["Knew none" in admin.get(page).text for page in ("/admin/", "/admin/participants")]
         shown.append("<code>" in admin.get("/admin/participants?show=knew_none").text)
         exported = ["feedback.csv" in admin.files(), admin.table("participants")[0]["flag_knew_none"] == "1"]
-        exported.append(len(admin.table("ratings", "?view=simulated")) == 20)
         return {*shown, *exported, admin.get("/admin/report.html").status_code == 200}
 
     simulate(app, 1)

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from study_app.storage.overview import Finishers
-from study_app.web.admin.flow import Flow
 from study_app.web.admin.formats import duration, moment
+from study_app.web.admin.progress import Progress
 
 MOMENTS = 80
 BINS = 12
+LONGEST_IN_MEDIANS = 3
 
 
 @dataclass(frozen=True)
@@ -30,23 +31,25 @@ def recruitment(finishers: Finishers, arms: Sequence[str]) -> Chart:
     return _counts_chart(counts, [moment(first), f"{moment(last)} UTC"])
 
 
-def durations(finishers: Finishers, arms: Sequence[str]) -> Chart:
-    """A histogram's outline per arm. The last bin holds the long tail of those who paused."""
-    longest = max(1.0, 3 * float(np.median(finishers.seconds)))
-    counts = {
-        arm: np.histogram(finishers.seconds[finishers.tallies.arm == arm].clip(0, longest), BINS, (0, longest))[0]
-        for arm in arms
-    }
+def durations(finishers: Finishers, arms: Sequence[str], *, pooled: bool) -> Chart:
+    """A histogram's outline per arm, or one for all. The last bin holds the long tail of those who paused."""
+    longest = max(1.0, LONGEST_IN_MEDIANS * float(np.median(finishers.seconds)))
+    seconds = finishers.seconds.clip(0, longest)
+    groups = {"all arms": seconds} if pooled else {arm: seconds[finishers.tallies.arm == arm] for arm in arms}
+    counts = {name: np.histogram(group, BINS, (0, longest))[0] for name, group in groups.items()}
     edges = np.linspace(0, 100, BINS + 1).repeat(2)[1:-1]
     labels = ["0", duration(longest / 2), f"{duration(longest)} or more"]
     return _counts_chart({arm: bins.repeat(2) for arm, bins in counts.items()}, labels, edges)
 
 
-def funnel(flows: Mapping[str, Flow], steps: int) -> Chart:
-    """The share of each arm that has answered so many pages."""
-    shares = {arm: np.array(flow.reached(steps)) / flow.assigned for arm, flow in flows.items() if flow.assigned}
-    lines = {arm: _points(values) for arm, values in shares.items()}
-    return Chart(lines, ["Consent", f"All {steps} pages"], ["100%", "50%", "0"])
+def funnel(arms: Mapping[str, Progress], pages: Mapping[str, int]) -> Chart:
+    """The share of each arm that has come so far along its path, which has so many `pages`."""
+    lines = {
+        name: _points(np.array(arm.reached(pages[name])) / arm.flow.assigned)
+        for name, arm in arms.items()
+        if arm.flow.assigned
+    }
+    return Chart(lines, ["Consent", "Last page"], ["100%", "50%", "0"])
 
 
 def _counts_chart(counts: Mapping[str, np.ndarray], x_labels: Sequence[str], x: ArrayLike | None = None) -> Chart:

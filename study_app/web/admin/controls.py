@@ -13,23 +13,35 @@ from study_app.web.site import current_site, current_study
 blueprint = Blueprint("controls", __name__)
 
 SIMULATED_PER_CLICK = 60
-STATE_CHANGES = {
-    "open": ("reopened", "The study is open."),
-    "paused": ("paused", "The study is paused. People who are under way can finish."),
-    "closed": (control.CLOSED, "The study is closed. People who are under way can finish."),
-}
+STATE_CHANGES = {"open": "reopened", "paused": "paused", "closed": control.CLOSED}  # as the log has them
 
 
 @blueprint.post("/state")
 def set_state() -> ResponseReturnValue:
     state = request.form.get("state", "")
-    action, message = STATE_CHANGES.get(state) or abort(400)
-    return _change(action, message, state=state)
+    action = STATE_CHANGES.get(state) or abort(400)
+    with current_study().database.write() as connection:
+        now = control.read(connection).state
+        if now == state:
+            message = f"The study is {state}.", "done"
+        elif now != request.form.get("seen", now):
+            message = f"Nothing was changed: someone else has {STATE_CHANGES[now]} the study meanwhile.", "problem"
+        else:
+            control.change(connection, state=state)
+            audit.record(connection, current_user.name, action)
+            message = f"The study is {state}.", "done"
+    return _to_dashboard(*message)
 
 
 @blueprint.post("/reveal")
 def reveal() -> ResponseReturnValue:
-    return _change("revealed the outcomes", "The outcomes are revealed.", revealed=True)
+    with current_study().database.write() as connection:
+        if control.first_result_at(connection) is None:  # a rehearsal must not unblind the study that follows
+            return _to_dashboard("No participant has completed, so there is nothing to reveal yet.", "problem")
+        if not control.read(connection).revealed:
+            control.change(connection, revealed=True)
+            audit.record(connection, current_user.name, control.REVEALED)
+    return _to_dashboard("The outcomes are revealed.", "done")
 
 
 @blueprint.post("/preview")
@@ -50,11 +62,8 @@ def rehearse() -> ResponseReturnValue:
     return redirect(url_for("admin.dashboard.overview", view="simulated"), 303)
 
 
-def _change(action: str, message: str, **values: object) -> ResponseReturnValue:
-    with current_study().database.write() as connection:
-        control.change(connection, **values)
-        audit.record(connection, current_user.name, action)
-    flash(message)
+def _to_dashboard(message: str, category: str) -> ResponseReturnValue:
+    flash(message, category)
     return redirect(url_for("admin.dashboard.overview"), 303)
 
 

@@ -7,12 +7,12 @@ from flask import Blueprint, render_template
 
 from study_app.analysis import paper, tables
 from study_app.analysis.live import live_contrast
-from study_app.storage import audit
+from study_app.storage import audit, control, moderation, standing
 from study_app.storage import overview as queries
-from study_app.study.admission import active_since
+from study_app.study.admission import availability
 from study_app.web.admin import charts
-from study_app.web.admin.flow import flows
 from study_app.web.admin.paging import current_page
+from study_app.web.admin.progress import progress_of
 from study_app.web.admin.view import current_view
 from study_app.web.site import current_study
 
@@ -42,21 +42,25 @@ def _figures() -> dict[str, Any]:
     arms, outline = list(study.settings.arms), study.path.outline
     with study.database.snapshot() as connection:
         view = current_view(study, connection)
-        by_arm, total = flows(queries.headcounts(connection, view.who, active_since(study)), arms)
+        by_arm, total = progress_of(queries.headcounts(connection, view.who), arms)
         finishers = queries.finishers(connection, view.who)
-
-    figures = {
-        "view": view,
-        "flows": by_arm,
-        "total": total,
-        "outline": outline,
-        "funnel": charts.funnel(by_arm, len(outline)),
-    }
+        figures = {
+            "view": view,
+            "state": control.read(connection).state,
+            "availability": availability(study, connection),
+            "places": standing.places(connection, arms, study.settings.recruitment.idle_minutes),
+            "still_answering": standing.count_under_way(connection, study.settings.recruitment.idle_minutes),
+            "tests": moderation.count_tests(connection),
+            "arms": by_arm,
+            "total": total,
+            "outline": outline,
+            "funnel": charts.funnel(by_arm, dict.fromkeys(arms, len(outline))),
+        }
     if not len(finishers.seconds):
         return figures
     figures |= {
         "recruitment": charts.recruitment(finishers, arms),
-        "durations": charts.durations(finishers, arms),
+        "durations": charts.durations(finishers, arms, pooled=view.hidden),
         "median_seconds": float(np.median(finishers.seconds)),
     }
     if view.hidden:

@@ -11,6 +11,7 @@ FLAG_LABELS = {
     "straight_lining": "Straight-lining",
     "failed_checks": "Failed checks",
     "knew_none": "Knew none",
+    "second_browser": "Second browser",
 }
 _STEP_LABELS = {"before": "Opening question", "after": "Closing question", "check": "Attention check"}
 

@@ -14,7 +14,6 @@ from study_app.study import Study
 class View:
     simulated: bool
     hidden: bool
-    state: control.State
     who: Subquery
     flags: list[str]  # those that the page may show, and that the study can raise
 
@@ -24,18 +23,22 @@ class View:
         return {"view": "simulated"} if self.simulated else {}
 
 
-def outcomes_hidden(study: Study, state: control.Control) -> bool:
-    return study.settings.dashboard.hide_outcomes and not state.revealed
+def current_view(study: Study, connection: Connection, *, tests: bool = False) -> View:
+    """With `tests`, the real participants' view also has the records that were marked as tests."""
+    settings = study.settings
+    simulated = request.args.get("view") == "simulated"
+    if simulated:
+        kinds, hidden = ["simulated"], False
+    else:
+        kinds, hidden = ["real", "test"] if tests else ["real"], outcomes_hidden(study, connection)
+    left_out = set(tidy.ANSWER_FLAGS if hidden else ())
+    if not settings.protocol.attention_checks:
+        left_out.add("failed_checks")
+    if not settings.recruitment.site:
+        left_out.add("second_browser")
+    flags = [name for name in tidy.FLAGS if name not in left_out]
+    return View(simulated, hidden, tidy.people(settings, kinds, blind=hidden), flags)
 
 
-def wants_simulated() -> bool:
-    return request.args.get("view") == "simulated"
-
-
-def current_view(study: Study, connection: Connection) -> View:
-    simulated, state = wants_simulated(), control.read(connection)
-    hidden = outcomes_hidden(study, state) and not simulated
-    who = tidy.people(study.settings.quality, ["simulated" if simulated else "real"], blind=hidden)
-    has_checks = study.settings.protocol.attention_checks > 0
-    flags = [name for name in (tidy.BLIND_FLAGS if hidden else tidy.FLAGS) if has_checks or name != "failed_checks"]
-    return View(simulated, hidden, state.state, who, flags)
+def outcomes_hidden(study: Study, connection: Connection) -> bool:
+    return study.settings.dashboard.hide_outcomes and not control.read(connection).revealed
