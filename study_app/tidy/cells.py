@@ -1,8 +1,8 @@
 """CSV files that Excel, R and pandas all read as they were meant."""
 
+import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, TextIO
 
@@ -12,11 +12,9 @@ from study_app.tidy.columns import Column
 
 ENCODING = "utf-8-sig"  # without the byte order mark, Excel garbles accents
 
-_BATCH = 256  # rows that are formatted column by column; few, as no other thread runs meanwhile
-_REMEMBERED = 16384  # cells; most repeat, and the csv module would go through each one again
+_BATCH = 256  # rows that are formatted column by column, which is several times faster for times
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n'")  # with the guard itself, so that a reader can always take one off
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def guarded(text: str) -> str:
@@ -29,23 +27,20 @@ def utc(seconds: float) -> str:
 
 
 def write_csv(file: TextIO, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
-    file.write(",".join(column.name for column in columns) + "\r\n")
+    writer = csv.writer(file)
+    writer.writerow(column.name for column in columns)
     rows = iter(rows)
     while batch := list(islice(rows, _BATCH)):
         by_column = zip(columns, zip(*batch, strict=True), strict=True)
-        cells = zip(*(_FORMATS[column.type](values) for column, values in by_column), strict=True)
-        file.write("\r\n".join(map(",".join, cells)) + "\r\n")
+        writer.writerows(zip(*(_FORMATS[column.type](values) for column, values in by_column), strict=True))
 
 
-@lru_cache(_REMEMBERED)
-def _text(value: str | None) -> str:
-    text = guarded(value or "")
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+def _texts(values: Sequence[str | None]) -> list[str]:
+    return [guarded(value) if value else "" for value in values]
 
 
-@lru_cache(_REMEMBERED)
-def _integer(value: int | None) -> str:
-    return "" if value is None else str(int(value))
+def _integers(values: Sequence[int | None]) -> list[str]:
+    return ["" if value is None else f"{value:d}" for value in values]
 
 
 def _numbers(values: Sequence[float | None]) -> list[str]:
@@ -57,9 +52,9 @@ def _times(seconds: Sequence[float | None]) -> list[str]:
     return ["" if text == "NaT" else text for text in np.datetime_as_string(moments, "ms", "UTC").tolist()]
 
 
-_FORMATS: dict[str, Callable[[Sequence[Any]], Iterable[str]]] = {
-    "string": partial(map, _text),
-    "integer": partial(map, _integer),
+_FORMATS: dict[str, Callable[[Sequence[Any]], list[str]]] = {
+    "string": _texts,
+    "integer": _integers,
     "number": _numbers,
     "datetime": _times,
 }
