@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from study_app.tidy.cells import ENCODING
 from study_app.tidy.columns import PARTICIPANTS, Column, TidyTable
 
 CODEBOOK_COLUMNS = tuple(Column(name, "string", "") for name in ("file", "column", "type", "values", "description"))
@@ -38,7 +37,7 @@ def _resource(table: TidyTable) -> dict[str, Any]:
         "description": table.description,
         "format": "csv",
         "mediatype": "text/csv",
-        "encoding": ENCODING,
+        "encoding": "utf-8",  # the registered name; the files start with a byte order mark
         "dialect": {"delimiter": ",", "quoteChar": '"', "doubleQuote": True},
         "schema": schema,
     }
