@@ -28,7 +28,7 @@ ROWS_AT_ONCE = 1000
 
 _p = participants.c
 _finished = _p.finished_at.is_not(None)
-_leaving = _p.erasure_requested.is_not(None)
+_leaving = _p.erasure_requested.is_(True)
 # How far someone is, whether they are a person or not.
 PROGRESS = case(
     (_p.withdrawn, "withdrawn"),
@@ -55,8 +55,10 @@ def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -
         "failed_checks": _p.failed_checks > max_failed_checks(settings),
         "knew_none": _p.known + func.coalesce(_p.picked, 0) == 0,
     }
-    flags = {name: case((has_outcomes if name in ANSWER_FLAGS else _finished, _one_if(raised[name]))) for name in raised}
-    flags["second_browser"] = case((~_p.withdrawn, _one_if(_p.second_browser.is_not(None))))
+    flags = {
+        name: case((has_outcomes if name in ANSWER_FLAGS else _finished, _one_if(raised[name]))) for name in raised
+    }
+    flags["second_browser"] = case((~_p.withdrawn, _one_if(_p.second_browser)))
     outcomes = {name: case((has_outcomes, _p[name])) for name in ("question_pages", "question_seconds", "picked")}
     under_way = and_(standing.under_way(settings.recruitment.idle_minutes), _p.kind == "real")
     # A clock that was set back can have stored an end before its start.
@@ -99,7 +101,7 @@ def answer_rows(
         connection,
         select(who.c.code, who.c.arm, *(steps.c[name] for name in columns), steps.c.answered_at, steps.c.seconds)
         .join_from(who, steps, steps.c.participant == who.c.id)
-        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None), who.c.erasure_requested.is_(None))
+        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None), who.c.erasure_requested.is_not(True))
         .order_by(steps.c.participant, steps.c.number),
     )
 

@@ -53,7 +53,9 @@ def test_the_data_package_is_valid(export):
     report = frictionless.validate(export / "datapackage.json")
     assert report.flatten(["type", "note"]) == []
     assert all(task.stats["rows"] for task in report.tasks)
-    assert {each["encoding"] for each in json.loads((export / "datapackage.json").read_text())["resources"]} == {"utf-8"}
+    assert {each["encoding"] for each in json.loads((export / "datapackage.json").read_text())["resources"]} == {
+        "utf-8"
+    }
 
 
 def test_the_export_alone_rebuilds_the_analysis(export, folder):

@@ -26,13 +26,9 @@ def listing() -> str:
         people = overview.search(
             connection, view.who, text=text, by_recruitment_id=by_id, arm=arm, show=show, page=page.rows
         )
-        withdrew = bool(text and by_id) and _has_receipt(connection, text)
+        withdrew = text and by_id and receipts.find(connection, own_code=text, recruitment_id=text)
     steps = len(study.path.outline)
     return render_template("admin/people.html", view=view, page=page, people=people, steps=steps, withdrew=withdrew)
-
-
-def _has_receipt(connection: Connection, text: str) -> bool:
-    return bool(receipts.find(connection, own_code=text.upper()) or receipts.find(connection, recruitment_id=text))
 
 
 @blueprint.get("/<code>")
@@ -40,11 +36,17 @@ def person(code: str) -> str:
     study = current_study()
     with study.database.snapshot() as connection:
         view, found = _find(connection, code)
-        steps = visits.steps_of(connection, found["id"])
+        steps, keeps_receipts = visits.steps_of(connection, found["id"]), control.read(connection).remembers
     shown = [step for step in steps if step.number <= found["steps_done"]]
     items = {step.item_id: study.path.item(step.item_id) for step in shown if step.item_id is not None}
     return render_template(
-        "admin/person.html", view=view, person=found, steps=shown, items=items, longest=LONGEST_REASON
+        "admin/person.html",
+        view=view,
+        person=found,
+        steps=shown,
+        items=items,
+        keeps_receipts=keeps_receipts,
+        longest=LONGEST_REASON,
     )
 
 
