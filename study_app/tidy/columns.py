@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FORMAT = 2
+FORMAT = 1
 
 STATUSES = (
     "in_progress", "completed", "excluded", "withdrawn", "withdrawal_requested",
