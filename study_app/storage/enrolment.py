@@ -2,9 +2,9 @@
 
 import secrets
 import time
-from typing import Any
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from study_app.settings.recruitment import id_key
 from study_app.storage.tables import participants, tokens
@@ -14,14 +14,31 @@ _p = participants.c
 _NEXT_ID = select(func.coalesce(func.max(_p.id), 0) + 1)
 
 
-def with_recruitment_id(connection: Connection, recruitment_id: str) -> Row[Any] | None:
-    query = select(_p.id, _p.recruitment_id, _p.receipt, _p.finished_at).where(_p.id_key == id_key(recruitment_id))
-    return connection.execute(query).first()
+class Enrolled(NamedTuple):
+    """A record, as far as recruitment and payment are concerned."""
+
+    id: int
+    code: str
+    own_code: str
+    finished: bool
+    recruitment_id: str | None
+    session_id: str | None
+    platform_status: str | None
+    exclusion_reason: str | None
 
 
-def recruitment_ids(connection: Connection) -> list[str]:
-    """The ids of all real participants who have not withdrawn."""
-    return list(connection.scalars(select(_p.recruitment_id).where(_p.kind == "real", _p.recruitment_id.is_not(None))))
+_ENROLLED = select(_p.id, _p.code, _p.receipt, _p.finished_at.is_not(None), _p.recruitment_id, _p.session_id, _p.platform_status, _p.exclusion_reason)
+
+
+def with_recruitment_id(connection: Connection, recruitment_id: str) -> Enrolled | None:
+    row = connection.execute(_ENROLLED.where(_p.id_key == id_key(recruitment_id))).first()
+    return Enrolled._make(row) if row else None
+
+
+def everyone(connection: Connection) -> list[Enrolled]:
+    """The real participants who have not withdrawn."""
+    query = _ENROLLED.where(_p.kind == "real", ~_p.withdrawn).order_by(_p.id)
+    return [Enrolled._make(row) for row in connection.execute(query)]
 
 
 def add_participant(connection: Connection, *, recruitment_id: str | None, **columns: object) -> int:

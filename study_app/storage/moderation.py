@@ -46,6 +46,11 @@ def set_test(connection: Connection, code: str, is_test: bool) -> bool:
     return _change(connection, _p.code == code, kind="real", id_key=key)
 
 
+def amend(connection: Connection, code: str, **values: object) -> bool:
+    """Set columns of a record, unless it is erased."""
+    return _change(connection, _p.code == code, ~_p.withdrawn, **values)
+
+
 def count_tests(connection: Connection) -> int:
     return connection.execute(select(func.count()).where(_p.kind == "test")).scalar_one()
 

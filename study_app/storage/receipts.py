@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from typing import ClassVar
 
 from sqlalchemy import Connection, delete, exists, insert, select
 
@@ -18,6 +19,7 @@ class Receipt:
     session_id: str | None
     platform_status: str | None
     flags: list[str]
+    finished: ClassVar[bool] = True
 
 
 def all_receipts(connection: Connection) -> list[Receipt]:

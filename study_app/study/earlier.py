@@ -40,7 +40,7 @@ def took_part(study: Study, recruitment_id: str) -> bool:
 def carry_over(old: Study, new: Study) -> int:
     """Tell `new` who took part in `old` or in the studies before it, and return how many that is."""
     with old.database.snapshot() as connection:
-        hashes = {id_hash(old, each) for each in enrolment.recruitment_ids(connection)}
+        hashes = {id_hash(old, each.recruitment_id) for each in enrolment.everyone(connection) if each.recruitment_id}
         hashes |= receipts.all_id_hashes(connection)
     carried = [
         EarlierStudy(each.platform, [*each.keys, _key(old)], sorted(_hashed(one, _key(new)) for one in each.hashes))

@@ -82,8 +82,8 @@ def _first_page(invitation: Invitation, **problems: bool) -> str:
             # A finisher's code needs no POST, so nobody can keep it from them by using up the tries at their id.
             record = enrolment.with_recruitment_id(connection, recruitment_id) if recruitment_id else None
             back = None
-            if record and record.finished_at:
-                back = recruitment.way_back("completion", record.recruitment_id, record.receipt)
+            if record and record.finished:
+                back = recruitment.way_back("completion", record.recruitment_id, record.own_code)
             someone_else = url_for(".start", instead_of=_remembered_mark())
             return _page("welcome.html", invitation, back=back, someone_else=someone_else, **problems)
         reason = known or availability(study, connection)

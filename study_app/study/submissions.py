@@ -1,0 +1,92 @@
+"""Reading a platform's list of submissions: Prolific's export, or any table of ids and statuses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from study_app.settings.recruitment import Recruitment
+from trainer.errors import InputError
+from trainer.sheets import read_sheet
+from trainer.sheets.header import find_header
+
+MAX_BYTES = 20 * 10**6
+MAX_VALUE_LENGTH = 200
+
+_ID_HEADINGS = ("Participant id", "recruitment_id", "id", "survey_code", "participant")
+_CODE_HEADINGS = ("own_code", "Completion code", "code")
+_WITHHELD = {"", "CONSENT_REVOKED", "DATA_EXPIRED"}
+_LONGEST_NUMBER = 7  # a shorter id, such as "42", can equal an age or a count by chance
+# Columns that say who someone is, or would let their row be found in the platform's own list.
+_IDENTIFYING = re.compile(r"(.*[ _-])?(p?id|name|e-?mail|code|at|ip|phone)|.*(address|url)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Submission:
+    line: int
+    id: str
+    status: str  # in lower case, with spaces between its words
+    session_id: str
+    completion_code: str
+    demographics: dict[str, str]
+
+
+@dataclass(frozen=True)
+class SubmissionList:
+    name: str
+    submissions: list[Submission]
+    offered: list[str]  # the columns that can be kept as demographics
+    kept: list[str]
+
+
+def read_submissions(
+    file: Path,
+    recruitment: Recruitment,
+    demographics: Sequence[str] = (),
+    *,
+    id_column: str | None = None,
+    status_column: str | None = None,
+) -> SubmissionList:
+    """Read the table. On an open link people have no id, so their own completion codes stand for it."""
+    if file.is_file() and file.stat().st_size > MAX_BYTES:
+        raise InputError(f"{file} is larger than {MAX_BYTES // 10**6} MB, so it is not a list of submissions.")
+    ids = (_ID_HEADINGS[0], recruitment.parameter, *_ID_HEADINGS[1:]) if recruitment.site else (*_CODE_HEADINGS, "id")
+    wanted: dict[str, Sequence[str]] = {
+        "id": (id_column,) if id_column else ids,
+        "status": (status_column or "Status",),
+    }
+    optional = {"session": ("Submission id", "session_id")}
+    if recruitment.site:
+        optional["code"] = ("Completion code",)
+    header = find_header(file, wanted | optional, optional, None)
+    others = [heading for place, heading in enumerate(header.headings) if place not in header.places.values()]
+    offered = [heading for heading in others if heading and not _IDENTIFYING.fullmatch(heading)]
+    kept = list(dict.fromkeys(_choose(name, offered, file) for name in demographics))
+
+    sheet = read_sheet(file, wanted | optional | {f"kept {name}": (name,) for name in kept}, optional=optional)
+    columns = {name: sheet.text(f"kept {name}") for name in kept}
+    submissions = []
+    for row, (given, status, session, code) in enumerate(
+        zip(*map(sheet.text, ("id", "status", "session", "code")), strict=True)
+    ):
+        if not given or not status:
+            raise sheet.error(row, f"{sheet.columns['status' if given else 'id'].heading} is empty.")
+        facts = {name: cells[row] for name, cells in columns.items() if cells[row].upper() not in _WITHHELD}
+        if max(map(len, [given, status, session, *facts.values()])) > MAX_VALUE_LENGTH:
+            raise sheet.error(row, f"a cell has more than {MAX_VALUE_LENGTH} characters.")
+        for name, value in facts.items():
+            if "@" in value or any(len(each) > _LONGEST_NUMBER and each.lower() in value.lower() for each in (given, session)):
+                raise sheet.error(row, f'"{name}" holds an id or an address, so it cannot be kept.')
+        status = " ".join(re.split(r"[\s_-]+", status.casefold()))
+        submissions.append(Submission(int(sheet.lines[row]), given, status, session, code, facts))
+    return SubmissionList(file.name, submissions, offered, kept)
+
+
+def _choose(name: str, offered: list[str], file: Path) -> str:
+    for heading in offered:
+        if heading.casefold() == name.strip().casefold():
+            return heading
+    raise InputError(
+        f'{file} has no column "{name}" that can be kept. Ids, codes, names and times cannot. '
+        f"These can: {', '.join(offered) or 'none'}."
+    )
