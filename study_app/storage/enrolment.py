@@ -27,7 +27,16 @@ class Enrolled(NamedTuple):
     exclusion_reason: str | None
 
 
-_ENROLLED = select(_p.id, _p.code, _p.receipt, _p.finished_at.is_not(None), _p.recruitment_id, _p.session_id, _p.platform_status, _p.exclusion_reason)
+_ENROLLED = select(
+    _p.id,
+    _p.code,
+    _p.receipt,
+    _p.finished_at.is_not(None),
+    _p.recruitment_id,
+    _p.session_id,
+    _p.platform_status,
+    _p.exclusion_reason,
+)
 
 
 def with_recruitment_id(connection: Connection, recruitment_id: str) -> Enrolled | None:

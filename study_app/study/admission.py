@@ -142,7 +142,3 @@ def _enrol(study: Study, connection: Connection, invitation: Invitation, arm: st
     )
     enrolment.add_token(connection, token, participant, owner=True)
     visits.add_steps(connection, participant, study.path.steps_to_add(arm, seed, [], 0))
-
-
-def active_since(study: Study) -> float:
-    return standing.minutes_ago(study.settings.recruitment.idle_minutes)

@@ -122,7 +122,7 @@ def erase_records(study: Study, connection: Connection, codes: Collection[str]) 
     """Erase within a transaction. Follow it with `note_in_folder` and, after the commit, `remove_traces`."""
     present = [record.code for record in moderation.hold(connection, codes)]
     if control.read(connection).remembers:
-        who = tidy.people(study.settings.quality, ["real"])
+        who = tidy.people(study.settings, ["real"])
         people = connection.execute(select(who).where(who.c.code.in_(present))).mappings().all()
         ids = filter(None, (person["recruitment_id"] for person in people))
         receipts.keep_id_hashes(connection, {id_hash(study, each) for each in ids})
@@ -132,7 +132,7 @@ def erase_records(study: Study, connection: Connection, codes: Collection[str]) 
                 person["recruitment_id"],
                 person["session_id"],
                 person["platform_status"],
-                [name for name in tidy.BLIND_FLAGS if person[f"flag_{name}"]],
+                [name for name in tidy.PAYMENT_FLAGS if person[f"flag_{name}"]],
             )
             for person in people
             if person["finished_at"] and person["platform_status"] != RETURNED

@@ -75,7 +75,9 @@ def read_submissions(
         if max(map(len, [given, status, session, *facts.values()])) > MAX_VALUE_LENGTH:
             raise sheet.error(row, f"a cell has more than {MAX_VALUE_LENGTH} characters.")
         for name, value in facts.items():
-            if "@" in value or any(len(each) > _LONGEST_NUMBER and each.lower() in value.lower() for each in (given, session)):
+            if "@" in value or any(
+                len(each) > _LONGEST_NUMBER and each.lower() in value.lower() for each in (given, session)
+            ):
                 raise sheet.error(row, f'"{name}" holds an id or an address, so it cannot be kept.')
         status = " ".join(re.split(r"[\s_-]+", status.casefold()))
         submissions.append(Submission(int(sheet.lines[row]), given, status, session, code, facts))

@@ -5,7 +5,7 @@ from flask_babel import gettext as _
 from study_app.settings import Settings
 
 
-def consent_text(settings: Settings, remembers: bool = True) -> str:
+def consent_text(settings: Settings, remembers: bool) -> str:
     """The researcher's text, or else ours. A study that `remembers` nobody keeps the text that it began with."""
     if settings.texts.consent:
         return settings.texts.consent

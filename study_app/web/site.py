@@ -25,7 +25,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 class Site:
     study: Study
     consent: str
-    remembers: bool = True  # whether participants have consented to a cookie, and to a receipt if they withdraw
+    remembers: bool  # whether participants have consented to a cookie, and to a receipt if they withdraw
 
     @classmethod
     def of(cls, study: Study) -> Self:
