@@ -1,1 +1,1 @@
-"""A participant's path: allocation, the order of the steps, the lists and the answers. No Flask, no SQL."""
+"""A participant's path: allocation, the order of the pages, and each kind of page. No Flask, no SQL."""

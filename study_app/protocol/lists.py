@@ -1,28 +1,23 @@
-"""Merging the arm's list with the control list."""
+"""Merging the lists that a participant judges into one blind sequence."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from random import Random
-from typing import NamedTuple
 
 
-class Entry(NamedTuple):
-    column: int
-    own_rank: int | None
-    control_rank: int | None
-    filler_rank: int | None
+def merge(lists: Sequence[Sequence[str]], spare: Iterable[str], random: Random) -> tuple[list[str], list[str]]:
+    """Return the lists' items in random order, and the fillers among them.
+
+    An item in several lists stands once. Fillers, taken from `spare`, make up for it, so that everybody in an arm
+    judges the same number of items.
+    """
+    listed = dict.fromkeys(chain(*lists))
+    missing = sum(map(len, lists)) - len(listed)
+    fillers = list(islice((item for item in spare if item not in listed), missing))
+    shown = [*listed, *fillers]
+    random.shuffle(shown)
+    return shown, fillers
 
 
-def merge(own: Sequence[int], gain_order: Iterable[int], asked: Collection[int], random: Random) -> list[Entry]:
-    """Shuffle both lists into twice the length of one: an item in both stands once, and fillers make up for it."""
-    unasked = (int(column) for column in gain_order if column not in asked)
-    control = list(islice(unasked, len(own)))
-    listed = list(dict.fromkeys([*own, *control]))
-    fillers = list(islice((column for column in unasked if column not in own), 2 * len(own) - len(listed)))
-    entries = [Entry(column, *(_rank(column, each) for each in (own, control, fillers))) for column in listed + fillers]
-    random.shuffle(entries)
-    return entries
-
-
-def _rank(column: int, ranking: Sequence[int]) -> int | None:
-    return ranking.index(column) + 1 if column in ranking else None
+def rank_in(ranking: Sequence[str], item: str) -> int | None:
+    return ranking.index(item) + 1 if item in ranking else None

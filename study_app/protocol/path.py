@@ -1,14 +1,14 @@
-"""What a participant sees next, given what they have answered."""
+"""What a participant sees next: a pure function of their arm, their seed and their pages so far."""
 
 from collections.abc import Sequence
-from random import Random
 
-import numpy as np
+from trainer.onboarding import Onboarding
 
-from study_app.protocol.lists import merge
-from study_app.protocol.steps import Step, outline
+from study_app.protocol.outline import outline
+from study_app.protocol.pages import Journey, pages_of
+from study_app.protocol.steps import Step
+from study_app.protocol.summary import FinisherSummary
 from study_app.settings import Settings
-from trainer.arms import Answers
 from trainer.bundle import Bundle
 from trainer.items import Item
 
@@ -16,49 +16,47 @@ from trainer.items import Item
 class StudyPath:
     def __init__(self, settings: Settings, bundle: Bundle) -> None:
         self.bundle = bundle
-        self.outline = outline(settings)
-        self.list_length = settings.protocol.recommendations
-        self.columns = {item.id: column for column, item in enumerate(bundle.items)}
+        self.items = {item.id: item for item in bundle.items}
+        self.pages = pages_of(settings, self.items)
+        self._outlines = {arm: outline(settings, arm) for arm in settings.arms}
+        self._onboardings = {arm: Onboarding.of(bundle, arm) for arm in settings.arms}
+        self._places = {
+            (arm, step.kind, step.position): step.number for arm, steps in self._outlines.items() for step in steps
+        }
+        for kind in {kind for _, kind, _ in self._places}:
+            self.pages[kind].load(bundle)
 
     def item(self, item_id: str) -> Item:
-        return self.bundle.items[self.columns[item_id]]
+        return self.items[item_id]
 
-    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step], done: int) -> list[Step]:
-        """Return the steps to store so that step number `done` exists. The recommendations are all chosen at once."""
-        if done == len(self.outline) or any(step.number == done for step in steps):
+    def outline_of(self, arm: str) -> tuple[Step, ...]:
+        return self._outlines[arm]
+
+    def place(self, arm: str, step: Step) -> int:
+        """Return the step's number in the arm's outline. That is ahead of its own number if questions were left out."""
+        return self._places[arm, step.kind, step.position]
+
+    def journey(self, arm: str, seed: int, steps: Sequence[Step]) -> Journey:
+        told = (self.pages[step.kind].tells_the_arm(step) for step in steps if step.answered)
+        answers = [answer for answer in told if answer]
+        return Journey(arm, seed, steps, answers, self._onboardings[arm], self.bundle)
+
+    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step]) -> list[Step]:
+        """Return the steps to store so that the next one exists: none if it does already, or if the path has ended."""
+        answered = [step for step in steps if step.answered]
+        if any(step.number == len(answered) for step in steps):
             return []
-        step = self.outline[done]
-        match step.kind:
-            case "question":
-                column = self.bundle.arms[arm].ask(self._answers(steps, seed))[0]
-                return [step._replace(item_id=self.bundle.items[column].id)]
-            case "recommendation":
-                return self._recommendations(arm, seed, steps)
-            case "check":
-                return [step._replace(instructed=Random(seed + done).randint(1, 5))]
-            case _:
-                return [step]
+        journey = self.journey(arm, seed, steps)
+        start = self.place(arm, answered[-1]) + 1 if answered else 0
+        for planned in self.outline_of(arm)[start:]:
+            if new := self.pages[planned.kind].prepare(planned, journey):
+                left_out = planned.number - len(answered)
+                return [step._replace(number=self.place(arm, step) - left_out) for step in new]
+        return []
 
-    def _answers(self, steps: Sequence[Step], seed: int) -> Answers:
-        questions = [step for step in steps if step.kind == "question"]
-        return Answers(
-            items=np.array([[self.columns[str(step.item_id)] for step in questions]], dtype=np.int64),
-            ratings=np.array([[step.rating for step in questions]], dtype=np.float32),
-            seeds=np.array([seed], dtype=np.uint64),
-        )
-
-    def _recommendations(self, arm: str, seed: int, steps: Sequence[Step]) -> list[Step]:
-        answers = self._answers(steps, seed)
-        own = self.bundle.arms[arm].recommend(answers, self.bundle.long_tail, self.list_length)
-        entries = merge(own.items[0].tolist(), self.bundle.gain_order, set(answers.items[0].tolist()), Random(seed))
-        slots = [step for step in self.outline if step.kind == "recommendation"]
-        return [
-            slot._replace(
-                item_id=self.bundle.items[entry.column].id,
-                own_rank=entry.own_rank,
-                control_rank=entry.control_rank,
-                filler_rank=entry.filler_rank,
-                fallback=entry.own_rank is not None and bool(own.fallback[0, entry.own_rank - 1]),
-            )
-            for slot, entry in zip(slots, entries, strict=True)
-        ]
+    def summarise(self, arm: str, seed: int, steps: Sequence[Step]) -> FinisherSummary:
+        journey, summary = self.journey(arm, seed, steps), FinisherSummary()
+        for kind, page in self.pages.items():
+            if of_kind := journey.of_kind(kind):
+                page.tally(of_kind, journey, summary)
+        return summary

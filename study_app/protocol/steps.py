@@ -1,15 +1,21 @@
 """A step is one page of a participant's path: what was shown and, once given, the answer."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from study_app.settings import Settings
 
-Kind = Literal["instructions", "before", "question", "check", "recommendation", "after"]
+class Slot(NamedTuple):
+    """One of a page's several parts, such as an item of a grid. Each kind of page says what its slots hold."""
+
+    item_id: str | None = None
+    recommender: str | None = None
+    rank: int | None = None
+    fallback: bool = False
+    value: int | None = None
 
 
 class Step(NamedTuple):
-    number: int  # among all steps, from 0
-    kind: Kind
+    number: int  # among all of the participant's steps, from 0
+    kind: str  # a key of `pages_of`
     position: int  # among the steps of this kind, from 1
 
     item_id: str | None = None
@@ -22,22 +28,13 @@ class Step(NamedTuple):
     rating: int | None = None
     known: bool | None = None
     verdict: str | None = None
-    text: str | None = None  # a survey question's chosen label or typed text
-    point: int | None = None  # the same on a Likert scale, from 1
+    text: str | None = None  # such as a survey question's chosen label or typed text
+    point: int | None = None  # on a Likert scale, from 1
     seconds: float | None = None
+    answered_at: float | None = None
 
+    slots: tuple[Slot, ...] = ()  # in the order shown
 
-def outline(settings: Settings) -> tuple[Step, ...]:
-    """The steps that every participant takes, still without their items."""
-    protocol = settings.protocol
-    main: list[Kind] = ["question"] * protocol.questions
-    main += ["recommendation"] * (2 * protocol.recommendations)
-    length, checks = len(main), protocol.attention_checks
-    for check in reversed(range(checks)):
-        main.insert(max(1, length * (2 * check + 1) // (2 * checks)), "check")
-
-    kinds: list[Kind] = ["instructions"] if settings.texts.instructions else []
-    kinds += ["before"] * len(settings.survey["before"])
-    kinds += main
-    kinds += ["after"] * len(settings.survey["after"])
-    return tuple(Step(number, kind, kinds[: number + 1].count(kind)) for number, kind in enumerate(kinds))
+    @property
+    def answered(self) -> bool:
+        return self.answered_at is not None

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from trainer.options import Options
+from trainer.options.arms import Pool
 
 
 class ProtocolOptions(Options):
@@ -29,3 +30,7 @@ class ProtocolOptions(Options):
 
     seed: int = Field(default=0, ge=0)
     """The seed for tuning and training. Allocation does not use it."""
+
+    @property
+    def pool(self) -> Pool:
+        return "long_tail" if self.long_tail else "all"

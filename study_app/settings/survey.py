@@ -67,6 +67,16 @@ class SurveyQuestion(Options):
     def labels(self) -> tuple[str, ...]:
         return self.options or (AGREEMENT if self.kind == "likert" else ())
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """A number question's min and max."""
+        assert self.min is not None and self.max is not None
+        return self.min, self.max
+
+    def write(self, number: float) -> str:
+        """Write a number with this question's decimal places."""
+        return f"{number:z.{self.decimals}f}"
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.kind in ("choice", "likert"):

@@ -1,17 +1,22 @@
-"""A participant's record, found by their token, and storing an answer. Every click runs these prebuilt statements."""
+"""A participant's record, found by their token, with their steps; and storing an answer.
+
+The statements that every click runs are built once, here at the top.
+"""
 
 import hashlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from statistics import median
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, Subquery, and_, bindparam, delete, insert, select, update
 
-from study_app.protocol.steps import Step
-from study_app.protocol.summary import Summary
-from study_app.storage.prebuilt import Prebuilt
-from study_app.storage.tables import TALLY_COLUMNS, participants, steps, tokens
+from study_app.protocol.steps import Slot, Step
+from study_app.protocol.summary import FinisherSummary
+from study_app.storage.tables import TALLY_COLUMNS, participants, scores, slots, steps, tokens
 
-_ANSWER_FIELDS = ("rating", "known", "verdict", "text", "point", "seconds")
+ROWS_AT_ONCE = 1000
 
 
 class Visit(NamedTuple):
@@ -24,73 +29,125 @@ class Visit(NamedTuple):
     seed: int
     recruitment_id: str | None
     receipt: str
+    started_at: float
     active_at: float
     finished_at: float | None
-    owner: bool
+    second_browser: bool | None
+    erasure_requested: bool | None
+    owner: bool  # of the token, not of the record
+
+
+_STEP_FIELDS = Step._fields[:-1]  # all but the slots
+_ANSWER_FIELDS = ("rating", "known", "verdict", "text", "point", "seconds", "answered_at")
+_COUNTS = (*TALLY_COLUMNS, "picked", "failed_checks")
+
+_FIND = (
+    select(*(participants.c[name] for name in Visit._fields[:-1]), tokens.c.owner)
+    .join_from(tokens, participants)
+    .where(tokens.c.hash == bindparam("hash"))
+)
+# A row for each slot, and one for a step that has none.
+_STEP_ROWS = (
+    select(*(steps.c[name] for name in _STEP_FIELDS), slots.c.slot, *(slots.c[name] for name in Slot._fields))
+    .outerjoin_from(steps, slots, and_(slots.c.participant == steps.c.participant, slots.c.number == steps.c.number))
+    .order_by(steps.c.participant, steps.c.number, slots.c.slot)
+)
+_STEPS_OF = _STEP_ROWS.where(steps.c.participant == bindparam("who"))
+_ADVANCE = update(participants).where(
+    participants.c.id == bindparam("who"), participants.c.steps_done == bindparam("step"), ~participants.c.withdrawn
+)
+_ANSWER = update(steps).where(steps.c.participant == bindparam("who"), steps.c.number == bindparam("step"))
+_CLEAR_SLOTS = delete(slots).where(slots.c.participant == bindparam("who"), slots.c.number == bindparam("step"))
+_ADD_STEPS, _ADD_SLOTS = insert(steps), insert(slots)
 
 
 def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()[:32]
 
 
-_FIND = Prebuilt(
-    select(*(participants.c[name] for name in Visit._fields[:-1]), tokens.c.owner)
-    .join_from(tokens, participants)
-    .where(tokens.c.hash == bindparam("hash"))
-)
-_STEPS = Prebuilt(
-    select(*(steps.c[name] for name in Step._fields))
-    .where(steps.c.participant == bindparam("who"))
-    .order_by(steps.c.number)
-)
-_at_this_step = update(participants).where(
-    participants.c.id == bindparam("who"), participants.c.steps_done == bindparam("step"), ~participants.c.withdrawn
-)
-_ADVANCE = Prebuilt(_at_this_step, ["steps_done", "active_at"])
-_ANSWER = Prebuilt(
-    update(steps).where(steps.c.participant == bindparam("who"), steps.c.number == bindparam("step")),
-    [*_ANSWER_FIELDS, "answered_at"],
-)
-_ADD = Prebuilt(insert(steps), ["participant", *Step._fields])
-
-
 def find(connection: Connection, token: str) -> Visit | None:
-    rows, _ = _FIND.run(connection, {"hash": token_hash(token)})
-    return Visit._make(rows[0]) if rows else None
+    row = connection.execute(_FIND, {"hash": token_hash(token)}).first()
+    return Visit._make(row) if row else None
 
 
 def steps_of(connection: Connection, participant: int) -> list[Step]:
     """Everything stored for a participant: the answered steps, the current one, and recommendations still to come."""
-    rows, _ = _STEPS.run(connection, {"who": participant})
-    return list(map(Step._make, rows))
+    rows = connection.execute(_STEPS_OF, {"who": participant}).all()
+    return [_step(of_step) for _, of_step in groupby(rows, itemgetter(0))]
+
+
+def answered_steps(connection: Connection, who: Subquery, kinds: Collection[str]) -> Iterator[tuple[str, str, Step]]:
+    """Stream the answered steps of these kinds, each with its participant's code and arm."""
+    query = (
+        _STEP_ROWS.add_columns(who.c.code, who.c.arm)
+        .join(who, who.c.id == steps.c.participant)
+        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None))
+    )
+    rows = connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE))
+    for (code, arm, _), of_step in groupby(rows, itemgetter(-2, -1, 0)):
+        yield code, arm, _step(of_step)
+
+
+def _step(rows: Iterable[Sequence[Any]]) -> Step:
+    """Put a step together from its rows of `_STEP_ROWS`."""
+    at = len(_STEP_FIELDS)  # where the slot's number stands
+    parts = []
+    for row in rows:
+        if row[at] is not None:
+            parts.append(Slot._make(row[at + 1 : at + 1 + len(Slot._fields)]))
+    return Step._make((*row[:at], tuple(parts)))
 
 
 def add_steps(connection: Connection, participant: int, new: Sequence[Step]) -> None:
-    for step in new:
-        _ADD.run(connection, {"participant": participant, **step._asdict()})
+    if new:
+        rows = [dict(zip(_STEP_FIELDS, step, strict=False), participant=participant) for step in new]
+        connection.execute(_ADD_STEPS, rows)
+        _add_slots(connection, participant, new)
+
+
+def _add_slots(connection: Connection, participant: int, of_steps: Sequence[Step]) -> None:
+    rows = [
+        {"participant": participant, "number": step.number, "slot": number, **slot._asdict()}
+        for step in of_steps
+        for number, slot in enumerate(step.slots, 1)
+    ]
+    if rows:
+        connection.execute(_ADD_SLOTS, rows)
 
 
 def store_answer(
-    connection: Connection, participant: int, answered: Step, now: float, new: Sequence[Step], summary: Summary | None
+    connection: Connection, visit: Visit, answered: Step, new: Sequence[Step], summary: FinisherSummary | None
 ) -> bool:
-    """Store an answer with the steps that follow from it, or with the `summary` if it is the last.
+    """Store an answer, the `visit` as it is afterwards, and the steps that follow or else the finisher's `summary`.
 
     Return False, having changed nothing, if the step has an answer already or the participant has withdrawn.
     """
-    where = {"who": participant, "step": answered.number}
-    progress: dict[str, object] = {"steps_done": answered.number + 1, "active_at": now}
+    where = {"who": visit.id, "step": answered.number}
+    progress: dict[str, object] = {"steps_done": visit.steps_done, "active_at": visit.active_at}
+    if not visit.owner:
+        progress["second_browser"] = True
     if summary:
-        progress |= dict(zip(TALLY_COLUMNS, summary.tallies, strict=True)) | {
-            "finished_at": now,
-            "median_seconds": summary.median_seconds,
-            "failed_checks": summary.failed_checks,
+        progress |= {name: summary.counts[name] for name in _COUNTS} | {
+            "finished_at": visit.finished_at,
+            "question_pages": len(summary.question_seconds),
+            "question_seconds": sum(summary.question_seconds),
+            "median_seconds": median(summary.question_seconds + summary.feedback_seconds),
             "straight_lining": summary.straight_lining,
         }
-        advanced = connection.execute(_at_this_step, where | progress).rowcount
-    else:
-        _, advanced = _ADVANCE.run(connection, where | progress)
-    if not advanced:
+    if not connection.execute(_ADVANCE, where | progress).rowcount:
         return False
-    _ANSWER.run(connection, {name: getattr(answered, name) for name in _ANSWER_FIELDS} | where | {"answered_at": now})
-    add_steps(connection, participant, new)
+    connection.execute(_ANSWER, where | {name: getattr(answered, name) for name in _ANSWER_FIELDS})
+    if answered.slots:
+        connection.execute(_CLEAR_SLOTS, where)
+        _add_slots(connection, visit.id, [answered])
+    add_steps(connection, visit.id, new)
+    if summary and summary.scores:
+        rows = [{"participant": visit.id, "name": name, "value": value} for name, value in summary.scores.items()]
+        connection.execute(insert(scores), rows)
     return True
+
+
+def backdate(connection: Connection, participant: int, started_at: float) -> None:
+    """Move the start of a simulated participant who has not answered yet."""
+    who = participants.c.id == participant, participants.c.kind == "simulated"
+    connection.execute(update(participants).where(*who).values(started_at=started_at, active_at=started_at))

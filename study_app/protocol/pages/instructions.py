@@ -1,0 +1,13 @@
+"""The researcher's instructions."""
+
+from study_app.protocol.pages.page import Page
+from study_app.protocol.steps import Step
+
+
+class InstructionsPage(Page):
+    template = "instructions.html"
+    label = "Instructions"
+    is_outcome = False
+
+    def name(self, step: Step) -> str:
+        return self.label
