@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from trainer.onboarding import Onboarding
-
+from study_app.protocol.interim import Onboarding
 from study_app.protocol.outline import outline
 from study_app.protocol.pages import Journey, pages_of
 from study_app.protocol.steps import Step
@@ -19,6 +18,7 @@ class StudyPath:
         self.items = {item.id: item for item in bundle.items}
         self.pages = pages_of(settings, self.items)
         self._outlines = {arm: outline(settings, arm) for arm in settings.arms}
+        self.outline = max(self._outlines.values(), key=len)
         self._onboardings = {arm: Onboarding.of(bundle, arm) for arm in settings.arms}
         self._places = {
             (arm, step.kind, step.position): step.number for arm, steps in self._outlines.items() for step in steps
@@ -41,7 +41,7 @@ class StudyPath:
         answers = [answer for answer in told if answer]
         return Journey(arm, seed, steps, answers, self._onboardings[arm], self.bundle)
 
-    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step]) -> list[Step]:
+    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step], _done: int = 0) -> list[Step]:
         """Return the steps to store so that the next one exists: none if it does already, or if the path has ended."""
         answered = [step for step in steps if step.answered]
         if any(step.number == len(answered) for step in steps):

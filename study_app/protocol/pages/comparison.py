@@ -7,11 +7,11 @@ list, from 1, or `NO_DIFFERENCE`.
 from collections.abc import Sequence
 from random import Random
 
+from study_app.protocol.interim import score_name
 from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, point_of
 from study_app.protocol.pages.recommendation import lists_in
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
-from study_app.tidy.names import score_name
 
 NO_DIFFERENCE = 0
 

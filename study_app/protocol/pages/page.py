@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, ClassVar
 
-from trainer.onboarding import Onboarding
 from werkzeug.datastructures import MultiDict
 
+from study_app.protocol.interim import Onboarding
 from study_app.protocol.steps import Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.settings import Settings
