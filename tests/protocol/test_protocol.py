@@ -1,12 +1,13 @@
 from collections import Counter
 from random import Random
+from string import ascii_lowercase
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study_app.protocol.allocation import allocate
 from study_app.protocol.lists import merge
-from study_app.protocol.steps import outline
+from study_app.protocol.outline import outline
 from study_app.settings.file import parse_settings
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -41,28 +42,51 @@ def test_a_full_arm_gets_nobody():
 
 
 @seeded
-@given(st.permutations(range(16)), st.integers(1, 5), st.integers())
-def test_merging_keeps_both_lists_and_fills_up(order, length, seed):
-    asked, own = set(order[:4]), order[4 : 4 + length]
-    entries = merge(own, range(16), asked, Random(seed))
+@given(st.lists(st.permutations("abcdefgh"), min_size=1, max_size=4), st.integers(1, 5), st.integers())
+def test_merging_keeps_every_list_and_fills_up(orders, length, seed):
+    lists, spare = [order[:length] for order in orders], list(ascii_lowercase)
+    shown, fillers = merge(lists, spare, Random(seed))
 
-    def ranked(field):
-        return [
-            entry.column for entry in sorted((e for e in entries if getattr(e, field)), key=lambda e: getattr(e, field))
-        ]
-
-    unasked = [column for column in range(16) if column not in asked]
-    assert len({entry.column for entry in entries}) == len(entries) == 2 * length
-    assert (ranked("own_rank"), ranked("control_rank")) == (own, unasked[:length])
-    overlap = len(set(own) & set(unasked[:length]))
-    assert ranked("filler_rank") == [column for column in unasked[length:] if column not in own][:overlap]
+    listed = set().union(*lists)
+    assert len(set(shown)) == len(shown) == len(lists) * length
+    assert set(shown) == listed | set(fillers)
+    assert fillers == [item for item in spare if item not in listed][: len(shown) - len(listed)]
 
 
 def test_the_shown_order_does_not_give_the_source_away():
-    first = [merge([10, 11], range(10), set(), Random(seed))[0].own_rank is None for seed in range(1000)]
+    first = [merge(["ab", "cd"], [], Random(seed))[0][0] in "ab" for seed in range(1000)]
     assert 440 < sum(first) < 560
 
 
+def letters(arm="gslim", **sections):
+    steps = outline(parse_settings({"ratings": {"source": "x"}} | sections), arm)
+    return "".join(step.kind[0] for step in steps)
+
+
 def test_checks_are_spread_over_the_pages():
-    steps = outline(parse_settings({"ratings": {"source": "x"}, "protocol": {"attention_checks": 2}}))
-    assert "".join(step.kind[0] for step in steps) == "qqqqqcqqqqqrrrrrcrrrrr"
+    assert letters(protocol={"attention_checks": 2}) == "qqqqqcqqqqqrrrrrcrrrrr"
+
+
+def test_each_arm_has_its_own_format_length_and_number_of_lists():
+    arms = {
+        "short": {"method": "gslim", "questions": 2},
+        "wall": {"method": "gslim", "format": "grid", "questions": 3, "recommender": ["ease", "slim"]},
+        "typed": {"method": "pop", "format": "search"},
+    }
+    protocol = {"recommendations": 2}
+    assert [letters(arm, arms=arms, protocol=protocol) for arm in arms] == ["qqrrrr", "gggrrrrrr", "srrrr"]
+    assert letters("wall", arms=arms, protocol=protocol | {"control": False}) == "gggrrrr"
+
+
+def test_scales_and_questions_stand_where_they_were_asked_for():
+    def question(name):
+        return [{"id": name, "kind": "likert", "text": "Fine?"}]
+
+    scales = [{"id": when, "when": when, "statements": ["a", "b"]} for when in ("after", "between", "before")]
+    sections = {"before": question("x"), "between": question("y"), "after": question("z"), "scales": scales}
+    sections |= {"comparison": [{"id": "best", "text": "Best?"}], "protocol": {"questions": 1, "recommendations": 1}}
+    steps = outline(parse_settings({"ratings": {"source": "x"}} | sections), "gslim")
+    assert [f"{step.kind} {step.position}" for step in steps] == [
+        "scale 3", "before 1", "question 1", "scale 2", "between 1", "recommendation 1", "recommendation 2",
+        "comparison 1", "scale 1", "after 1",
+    ]  # fmt: skip

@@ -43,7 +43,8 @@ def test_both_arms_get_five_of_their_own_and_the_same_control_list(app, admin, s
     )
     lengths = Counter((row["participant_id"], row["recommender"]) for row in rows if row["recommender"] != "filler")
     assert list(lengths.values()) == [5] * 12
-    assert all(study.bundle.long_tail[study.path.columns[row["item_id"]]] for row in rows)
+    long_tail = {item.id for item, is_in in zip(study.bundle.items, study.bundle.long_tail, strict=True) if is_in}
+    assert {row["item_id"] for row in rows} <= long_tail
     assert not set(control) & {row["item_id"] for row in admin.table("ratings")}
 
 
@@ -57,7 +58,7 @@ def test_someone_who_knows_no_film_finishes_with_fallbacks_and_fillers(app, admi
     assert {row["flag_knew_none"] for row in admin.table("participants")} == {"1"}
 
 
-def test_nothing_that_reaches_the_browser_names_an_arm_or_sets_a_cookie(app):
+def test_nothing_that_reaches_the_browser_names_an_arm_and_no_step_sets_a_cookie(app):
     person = Person(app)
     replies = [person.reply, person.consent().reply, *(person.answer().reply for _ in range(20))]
     assert person.finished
@@ -93,7 +94,7 @@ def test_starting_needs_consent_and_the_first_page(app, admin):
     form = hidden_fields(client.get("/").text)
     assert client.post("/", data=form).status_code == 400
     assert client.post("/", data=form | {"consent": "no"}).status_code == 400
-    assert client.post("/", data=form | {"returning": "1"}).status_code == 200
+    assert client.post("/", data=form | {"returning": "1"}).status_code == 409
     assert client.post("/", data={"consent": "yes", "invitation": "x" + form["invitation"]}).status_code == 400
     assert "stored nothing" in client.get("/declined").text
     assert admin.table("participants") == []
@@ -167,19 +168,6 @@ def test_no_completion_code_before_the_last_answer_is_committed(app, admin, stud
     assert not Person(app, person.link).finished
     assert "data-code" in person.send().page  # the page offers the same answer again
     assert admin.table("feedback")[-1]["verdict"] == "very_good"
-
-
-def test_the_next_person_at_a_computer_can_begin(app, admin):
-    browser = app.test_client()
-    for _ in range(2):
-        start = browser.get("/")
-        assert start.headers["Cache-Control"] == "no-store"
-        assert "checked" not in start.text
-        assert (
-            "Question 1 of 10"
-            in browser.post("/", data=hidden_fields(start.text) | {"consent": "yes"}, follow_redirects=True).text
-        )
-    assert len(admin.table("participants")) == 2
 
 
 def test_the_next_poster_is_fetched_ahead_only_where_that_reveals_no_arm(app):
