@@ -9,7 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from study_app.storage import control, schema
+from study_app.storage import schema
+from study_app.study import earlier
+from study_app.study.design_lock import locked_bundle
 from study_app.study.folder import BUNDLE, DATABASE, SECRET, SETTINGS, TRANSLATIONS, WITHDRAWALS, Study, in_use
 from trainer.bundle import manifest
 from trainer.errors import InputError
@@ -18,7 +20,7 @@ from trainer.progress import track
 
 FORMAT = 1
 LABEL = "backup.json"
-RECORDS = (SECRET, WITHDRAWALS)  # what a backup holds beside the design and the database
+RECORDS = (SECRET, WITHDRAWALS, earlier.FILE)  # what a backup holds beside the design and the database
 
 
 def back_up(study: Study, file: Path, *, force: bool = False) -> str | None:
@@ -46,8 +48,7 @@ def back_up(study: Study, file: Path, *, force: bool = False) -> str | None:
 
 
 def bundle_problem(study: Study) -> str | None:
-    with study.database.read() as connection:
-        seen = control.read(connection).bundle_hash if control.has_real_participants(connection) else None
+    seen = locked_bundle(study)
     if not seen and not study.is_prepared:
         return None
     try:

@@ -1,4 +1,4 @@
-"""Once a real participant exists, what people see and get cannot change."""
+"""Once a real participant has answered, what people see and get cannot change."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from sqlalchemy import Connection
 
 from study_app.settings import Settings
-from study_app.storage import audit, control
+from study_app.storage import audit, control, moderation
 from study_app.study.folder import SETTINGS, Study, differences, in_use, note_served_from, was_served_from
 from trainer.bundle import Manifest
 from trainer.errors import InputError
@@ -16,7 +16,18 @@ from trainer.locks import Busy
 
 logger = logging.getLogger(__name__)
 
-NEW_STUDY = "To run a different design, start a new study with `gslim init`."
+
+def ways_out(study: Study) -> str:
+    return (
+        "If they were only tests, mark them as tests on the dashboard. To run another design, start a new study "
+        f"from this one's {SETTINGS} as it now is: {study.copy_command}"
+    )
+
+
+def locked_bundle(study: Study) -> str | None:
+    """The hash of the bundle that people have answered on, if any have."""
+    with study.database.read() as connection:
+        return control.read(connection).bundle_hash if moderation.has_real_answers(connection) else None
 
 
 def served_settings(state: control.Control) -> Settings | None:
@@ -29,53 +40,41 @@ def is_current(study: Study, state: control.Control) -> bool:
     return served is not None and served.locked == study.settings.locked and state.bundle_hash == study.bundle.hash
 
 
-def refuse_changed_settings(study: Study, connection: Connection) -> None:
-    served = served_settings(control.read(connection))
-    if served is None or not control.has_real_participants(connection):
-        return
-    before, now = served.locked, study.settings.locked
-    if changed := differences(before, now):
-        lines = [
-            f"  {key} was {json.dumps(before[key]) if before.get(key) is not None else 'not set'}" for key in changed
-        ]
+def check_design(study: Study, connection: Connection) -> None:
+    """Refuse a design that may not run: it differs from what people saw, or from what was trained."""
+    state, is_locked = control.read(connection), moderation.has_real_answers(connection)
+    served = served_settings(state)
+    if is_locked and served and (changed := differences(served.locked, study.settings.locked)):
+        before = {key: served.locked.get(key) for key in changed}
+        lines = "".join(f"  {key} was {'not set' if was is None else json.dumps(was)}\n" for key, was in before.items())
         raise InputError(
-            "\n".join(
-                [
-                    "People have taken part, so these settings are locked:",
-                    *lines,
-                    f"Put them back in {study.folder / SETTINGS}. {NEW_STUDY}",
-                ]
-            )
+            f"People have taken part, so these settings are locked:\n{lines}"
+            f"Put them back in {study.folder / SETTINGS}. {ways_out(study)}"
         )
+    if is_locked and state.bundle_hash != study.bundle.hash:
+        raise InputError(
+            "People have taken part, and this is not the bundle that they saw. Put that bundle back, with "
+            f"`gslim restore --bundle-only` or from another host. {ways_out(study)}"
+        )
+    if stale := changed_since_training(study.settings, study.bundle.manifest):
+        fix = f"People have taken part, so undo that. {ways_out(study)}" if is_locked else "Run `gslim prepare` again."
+        raise InputError(f"{', '.join(stale)} changed after the bundle was built. {fix}")
 
 
 def launch(study: Study, consent_version: str, consent_text: str) -> None:
     """Check that the study may run as it now stands, and record that it does."""
-    settings, manifest = study.settings, study.bundle.manifest
+    settings, bundle = study.settings, study.bundle  # loaded before the transaction, which holds up every answer
     study.check_secret()
-    try:
-        study.check_room()
-    except OSError as error:
-        raise InputError(f"{study.folder} could take no answer: {error.strerror}. Make room on its disk.") from error
+    study.check_room()
     with study.database.write() as connection:
-        refuse_changed_settings(study, connection)
-        state = control.read(connection)
-        begun = control.has_real_participants(connection)
-        if begun and state.bundle_hash != manifest.hash:
-            raise InputError(
-                "People have taken part, and this is not the bundle that they saw. Put that bundle back, from a "
-                f"backup or another host. {NEW_STUDY}"
-            )
-        if stale := changed_since_training(settings, manifest):
-            fix = f"People have taken part, so undo that. {NEW_STUDY}" if begun else "Run `gslim prepare` again."
-            raise InputError(f"{', '.join(stale)} changed after the bundle was built. {fix}")
-
+        check_design(study, connection)
+        state, begun = control.read(connection), moderation.has_real_answers(connection)
         if not is_current(study, state):
             forget_design(connection)
         served = served_settings(state)
         if begun and served and (changed := differences(served.by_key(), settings.by_key())):
             audit.record(connection, audit.COMMAND_LINE, "changed settings", detail=", ".join(changed))
-        control.change(connection, settings=settings.model_dump(mode="json"), bundle_hash=manifest.hash)
+        control.change(connection, settings=settings.model_dump(mode="json"), bundle_hash=bundle.hash)
         control.keep_consent_text(connection, consent_version, consent_text)
     if not study.database.is_sqlite and not was_served_from(study.folder):
         if served:
@@ -108,11 +107,17 @@ def _is_being_served(study: Study) -> bool:
 
 
 def forget_design(connection: Connection) -> None:
-    """Remove what was stored under a design that no longer holds."""
-    if control.has_real_participants(connection):
+    """Remove what was stored under a design that no longer holds, unless a real answer locks it."""
+    if moderation.has_real_answers(connection):
         return
     if count := control.delete_rehearsals(connection):
         logger.info("The design has changed, so %d previews and simulated participants were removed.", count)
+    tests, empty = moderation.count_tests(connection), control.count_real_participants(connection)
+    if tests or empty:
+        moderation.clear_for_new_design(connection)
+        detail = f"Test records emptied: {tests}. Records without answers removed: {empty}."
+        audit.record(connection, audit.COMMAND_LINE, "changed the design", detail=detail)
+        logger.info("The design has changed. %s", detail)
     control.change(connection, settings=None, bundle_hash=None)
 
 

@@ -87,9 +87,14 @@ class Study:
             )
 
     def check_room(self) -> None:
-        """Raise an OSError if the folder's disk would not take another answer."""
-        with TemporaryFile(dir=self.folder) as file:
-            file.write(bytes(ROOM_FOR_AN_ANSWER))
+        try:
+            with TemporaryFile(dir=self.folder) as file:
+                file.write(bytes(ROOM_FOR_AN_ANSWER))
+        except OSError as error:
+            raise InputError(
+                f"The study's disk is full or takes no writes ({error.strerror}), so no answer can be stored. "
+                "Make room on it."
+            ) from error
 
     @property
     def copy_command(self) -> str:
@@ -151,16 +156,21 @@ class Study:
                 exists = schema.revision_of(connection) and control.identity(connection)
             if must_exist and not exists:
                 raise self._missing(f"{database.file if database.is_sqlite else 'GSLIM_DATABASE_URL'} holds no study")
-            if not exists:
-                self.check_secret()
-            schema.migrate(database)
-            if not exists:
-                with database.write() as connection:
-                    control.create(connection, self.key("identity"))
+            if exists:
+                schema.migrate(database)
+            else:
+                self.set_up(database)
             self.check_ownership(database)
             if not database.is_sqlite:
                 self._refuse_if_a_changed_copy(database)
         return database
+
+    def set_up(self, database: Database) -> None:
+        """Make an empty database this study's."""
+        self.check_secret()
+        schema.migrate(database)
+        with database.write() as connection:
+            control.create(connection, self.key("identity"))
 
     def _missing(self, sign: str) -> InputError:
         return InputError(

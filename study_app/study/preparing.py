@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from study_app.storage import control
-from study_app.study.design_lock import NEW_STUDY, forget_design
+from study_app.study.design_lock import forget_design, locked_bundle, ways_out
 from study_app.study.folder import BUNDLE, CACHE, CONTACT_SHEET, Study, in_use
 from trainer.arms import Answers
 from trainer.bundle import Bundle
@@ -23,9 +23,8 @@ def prepare(study: Study) -> Bundle:
     settings = study.settings
     study.check_secret()
     with in_use(study.folder, alone=True):
-        with study.database.read() as connection:
-            if control.has_real_participants(connection):
-                raise InputError(f"People have taken part, so the bundle cannot be built again. {NEW_STUDY}")
+        if locked_bundle(study):
+            raise InputError(f"People have taken part, so the bundle cannot be built again. {ways_out(study)}")
         check_plan(study.folder / BUNDLE, settings.plan)  # before the catalogue, whose downloads can take an hour
         catalogue = build_catalogue(
             _anchored(settings.ratings, study.folder),

@@ -14,10 +14,11 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from study_app.storage import audit, control, moderation, schema, scrubbing
+from study_app.storage import audit, control, schema, scrubbing
 from study_app.storage.database import Database, cause, explaining_failures
 from study_app.study.backups import remove_old_leftovers, unpack
-from study_app.study.erasure import ledger, note_withdrawals
+from study_app.study.design_lock import locked_bundle
+from study_app.study.erasure import Withdrawals, reapply
 from study_app.study.folder import (
     BUNDLE,
     DATABASE,
@@ -60,7 +61,7 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
         new, old = work / NEW, work / OLD
         if not unpack(file, new):
             logger.warning("The bundle was damaged when %s was made. Take it from an earlier one: --bundle-only.", file)
-        withdrawn = ledger(new) | ledger(folder)
+        withdrawals = Withdrawals.in_folder(new) | Withdrawals.in_folder(folder)
         (new / WITHDRAWALS).unlink(missing_ok=True)
         names = {path.name for path in new.iterdir()}
         copy = stack.enter_context(closing(Database(new / DATABASE)))
@@ -75,13 +76,15 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
                 "since the backup would leave it. Choose an empty one, or add --replace, which keeps a copy."
             )
 
-        withdrawn |= _withdrawn_in_file(folder / DATABASE) | (_withdrawn_in(occupied) if occupied else set())
-        note_withdrawals(folder, withdrawn - ledger(folder))
-        participants, erased = _erase_again(copy, withdrawn, file)
+        withdrawals |= _withdrawals_in_file(folder / DATABASE)
+        if occupied:
+            withdrawals |= _withdrawals_in(occupied)
+        participants, erased = _erase_again(study, copy, withdrawals, file)
+        (withdrawals | _withdrawals_in(copy)).save(folder)
 
         old.mkdir(mode=0o700)
         if occupied:
-            schema.save_as_sqlite(occupied, old / ("postgresql.db" if DATABASE in leaving else DATABASE))
+            schema.save_as_sqlite(occupied, old / DATABASE)
         kept = schema.kept_name("replaced") if leaving or occupied else None
         if server:
             with copy.read() as source, server.write() as target:
@@ -98,8 +101,7 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
 
 def restore_bundle(file: Path, study: Study) -> None:
     """Take only the bundle from a backup, and leave the answers."""
-    with study.database.read() as connection:
-        seen = control.read(connection).bundle_hash if control.has_real_participants(connection) else None
+    seen = locked_bundle(study)
     with in_use(study.folder, alone=True), scratch(study.folder) as place:
         work = place / "restore"
         unpack(file, work / NEW)
@@ -119,7 +121,10 @@ def _decide(
     folder: Path, work: Path, arriving: set[str], leaving: list[str], kept: str | None, log: list[float] | None = None
 ) -> None:
     """`log` is given for PostgreSQL: the times of the restores that its log shows if, and only if, it commits."""
-    plan = {"arriving": sorted(arriving), "leaving": leaving, "kept": kept, "log": log}
+    kept_as = {name: name for name in leaving if name not in ALWAYS_THERE}
+    if (work / OLD / DATABASE).exists():  # PostgreSQL's answers are kept under that name, and the file was not in use
+        kept_as |= {name: f"unused-{name}" for name in SQLITE_FILES}
+    plan = {"arriving": sorted(arriving), "leaving": kept_as, "kept": kept, "log": log}
     (work / PLAN).write_text(json.dumps(plan))
     for name in set(ALWAYS_THERE) & set(leaving):
         shutil.copy2(folder / name, work / OLD / name)
@@ -138,9 +143,9 @@ def finish_interrupted(folder: Path) -> None:
     plan = json.loads((work / PLAN).read_text()) if (work / PLAN).exists() else None
     if plan and ((work / OLD_IS_OUT).exists() or _was_committed(folder, plan["log"])):
         if not (work / OLD_IS_OUT).exists():
-            for name in plan["leaving"]:
-                if name not in ALWAYS_THERE and (folder / name).exists():
-                    (folder / name).rename(work / OLD / name)
+            for name, kept_as in plan["leaving"].items():
+                if (folder / name).exists():
+                    (folder / name).rename(work / OLD / kept_as)
             (work / OLD_IS_OUT).touch()
             flush(work)
         for name in plan["arriving"]:
@@ -195,25 +200,25 @@ def _holds_this_study(server: Database, study: Study) -> bool:
     return True
 
 
-def _withdrawn_in(database: Database) -> set[str]:
+def _withdrawals_in(database: Database) -> Withdrawals:
     with database.read() as connection:
-        return moderation.withdrawn_codes(connection) if schema.revision_of(connection) else set()
+        return Withdrawals.in_database(connection)
 
 
-def _withdrawn_in_file(file: Path) -> set[str]:
+def _withdrawals_in_file(file: Path) -> Withdrawals:
     if not file.exists() or not file.stat().st_size:
-        return set()
+        return Withdrawals()
     try:
         with closing(Database(file)) as database:
-            return _withdrawn_in(database)
+            return _withdrawals_in(database)
     except DBAPIError as error:
         logger.warning("%s cannot be read (%s), so only %s tells who has withdrawn.", file, cause(error), WITHDRAWALS)
-        return set()
+        return Withdrawals()
 
 
-def _erase_again(copy: Database, withdrawn: set[str], file: Path) -> tuple[int, int]:
+def _erase_again(study: Study, copy: Database, withdrawals: Withdrawals, file: Path) -> tuple[int, int]:
     with copy.write() as connection:
-        erased = moderation.erase(connection, withdrawn - moderation.withdrawn_codes(connection))
+        erased = reapply(study, connection, withdrawals)
         audit.record(connection, audit.COMMAND_LINE, RESTORED, detail=file.name)
         participants = control.count_real_participants(connection)
     if erased:

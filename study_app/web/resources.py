@@ -6,10 +6,11 @@ from flask import Blueprint, current_app, request, send_from_directory
 from flask.typing import ResponseReturnValue
 
 from study_app.storage import control
-from study_app.storage.database import Failure, outage
+from study_app.storage.database import Failure
 from study_app.study import Study
 from study_app.study.design_lock import is_current
 from study_app.web.site import current_study
+from trainer.errors import InputError
 
 blueprint = Blueprint("resources", __name__)
 logger = logging.getLogger(__name__)
@@ -43,9 +44,9 @@ def _why_not_ready(study: Study) -> str | None:
         study.check_room()
         with study.database.read() as connection:
             state = control.read(connection)
-    except Failure as error:
-        if outage(error) == "disk":
-            return "The disk is full or takes no writes, so no answer can be stored. Make room on it."
+    except InputError as error:
+        return str(error)
+    except Failure:
         return "The database does not answer."
     if not is_current(study, state) or not study.bundle.posters.is_dir():
         return "The protocol or the bundle changed after this server started. Reload it."

@@ -169,7 +169,7 @@ def test_on_a_full_disk_a_backup_and_an_export_go_to_another(app, study, data, t
 
     assert "Participants: 1" in gslim("restore", tmp_path / "backup.zip", tmp_path / "new"), result.stderr
     assert len(read_csv((tmp_path / "export/ratings.csv").read_bytes())) == 10
-    assert "could take no answer" in result.stderr
+    assert "no answer can be stored" in result.stderr
     assert "The disk is full" in result.stderr
     assert "secret" not in result.stdout.splitlines()
 

@@ -2,10 +2,13 @@ import json
 import shutil
 
 import pytest
+from sqlalchemy import select
 
 from study_app.export.write import write_export
 from study_app.settings.file import parse_settings
 from study_app.simulation import simulate
+from study_app.storage import moderation
+from study_app.storage.tables import participants
 from study_app.study import Study
 from study_app.study.folder import in_use
 from study_app.study.preparing import prepare
@@ -28,18 +31,37 @@ from trainer.errors import InputError
     ],
 )
 def test_a_real_participant_locks_the_conditions(app, launch, change, message):
-    Person(app).consent()
-    with pytest.raises(InputError, match=f"(?s){message}.*start a new study"):
+    Person(app).consent().answer()
+    with pytest.raises(InputError, match=f"(?s){message}.*gslim init NEW --from"):
         launch(**change)
     assert Person(launch()).consent().item
 
 
 def test_other_settings_may_change_and_the_log_says_so(database, app, launch):
-    Person(app).consent()
+    Person(app).consent().answer()
     app = launch(arms={name: arm | {"target": 9} for name, arm in ARMS.items()}, quality={"max_failed_checks": 1})
     assert (
         "arms.gslim.target, arms.bandit.target, quality.max_failed_checks" in Staff(app).log_in().get("/admin/log").text
     )
+
+
+@pytest.mark.parametrize("change", [{"attention_checks": 1}, {"questions": 3}])
+def test_tests_and_records_without_answers_lock_nothing(database, app, study, open_study, launch, change):
+    tester, idle = Person(app).consent().finish(), Person(app).consent()
+    with pytest.raises(InputError, match="mark them as tests"):
+        launch(protocol=change)
+    with study.database.write() as connection:
+        moderation.set_test(connection, connection.scalar(select(participants.c.code).order_by("id")), True)
+    if "questions" in change:
+        prepare(open_study(protocol=change))
+    app = launch(protocol=change)
+
+    assert Person(app, idle.link).reply.status_code == 404
+    assert not Person(app, tester.link).finished
+    Person(app).consent().finish()
+    admin = Staff(app).log_in()
+    assert len(admin.table("ratings")) == change.get("questions", 10)
+    assert "Test records emptied: 1. Records without answers removed: 1." in admin.get("/admin/log").text
 
 
 def test_rehearsals_lock_nothing_and_go_with_their_protocol(database, app, launch):
@@ -60,7 +82,7 @@ def test_a_bundle_that_is_out_of_date_is_refused(launch):
 
 
 def test_the_bundle_cannot_be_rebuilt_or_swapped_after_a_real_participant(app, study, launch, base_settings, tmp_path):
-    Person(app).consent()
+    Person(app).consent().answer()
     with pytest.raises(InputError, match="cannot be built again"):
         prepare(study)
     prepare(other := Study.create(tmp_path / "other", parse_settings(base_settings | {"protocol": {"seed": 1}})))

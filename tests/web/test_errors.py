@@ -9,7 +9,6 @@ from flask import render_template
 from sqlalchemy import text
 
 from study_app.storage import engines
-from study_app.study import Study
 from tests.support.actors import Person
 
 
@@ -68,11 +67,11 @@ def test_an_outage_names_its_cause_and_keeps_every_field(launch, folder, monkeyp
 
 
 def test_a_full_disk_is_not_healthy(app, monkeypatch):
-    def no_room(_):
+    def no_room(**_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     assert app.test_client().get("/healthz").json == {"ready": True}
-    monkeypatch.setattr(Study, "check_room", no_room)
+    monkeypatch.setattr("study_app.study.folder.TemporaryFile", no_room)
     assert "disk is full" in app.test_client().get("/healthz").json["reason"]
 
 
