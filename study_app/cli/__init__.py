@@ -15,6 +15,7 @@ COMMANDS = {
     "simulate": "Rehearse the study with simulated participants.",
     "user": "Manage admin and researcher accounts.",
     "export": "Write the answers as tidy CSV files.",
+    "reconcile": "Take in the platform's list of submissions.",
     "analyze": "Compute Tables 4-5, the contrasts and the report.",
     "plan": "Work out a sample size, and draft a preregistration.",
     "backup": "Copy a study, also while it runs.",
