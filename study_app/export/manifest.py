@@ -20,14 +20,16 @@ CODE_LEFT_OUT = "[left out]"
 SHORTEST_SECRET = 6  # a shorter value in an address, such as an experiment's number, opens nothing
 
 
-def describe_study(connection: Connection, settings: Settings, bundle: Bundle) -> dict[str, Any]:
+def describe_study(connection: Connection, settings: Settings, bundle: Bundle | None) -> dict[str, Any]:
+    """Without a `bundle`, say which one was served, and nothing more about it."""
+    state = control.read(connection)
     shareable, revealed_at = settings.shareable, control.revealed_at(connection)
     secrets = _secrets(settings.recruitment)
     return {
         "format": FORMAT,
         "software": version("gslim-study"),
         "exported_at": utc(time.time()),
-        "state": control.read(connection).state,
+        "state": state.state,
         "joined_after_closing": control.joined_after_closing(connection),
         "test_records": moderation.count_tests(connection),
         "outcomes": {
@@ -36,10 +38,10 @@ def describe_study(connection: Connection, settings: Settings, bundle: Bundle) -
         },
         "max_failed_checks": tidy.max_failed_checks(settings),
         "settings_hash": settings.hash,
-        "bundle_hash": bundle.hash,
+        "bundle_hash": bundle.manifest.hash if bundle else state.bundle_hash,
         "settings": shareable | {"texts": _without(secrets, shareable["texts"])},
         "consent_texts": _without(secrets, control.read_consent_texts(connection)),
-        "bundle": bundle.manifest.model_dump(mode="json", exclude={"files"}),
+        "bundle": bundle.manifest.model_dump(mode="json", exclude={"files"}) if bundle else None,
     }
 
 

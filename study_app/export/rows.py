@@ -1,53 +1,58 @@
-"""The rows of each tidy table, in the order of its columns."""
+"""The rows of each tidy table, in the order of its columns. Each kind of page makes those of its own answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Subquery
 
-from study_app.settings import Settings
-from study_app.storage import tidy
-from study_app.tidy.columns import FILLER, PARTICIPANTS
-from study_app.tidy.names import CONTROL
-from trainer.items import Item
+from study_app.protocol.pages import Page
+from study_app.storage import tidy, visits
+from study_app.tidy.columns import DEMOGRAPHICS, FEEDBACK, FILLER, PARTICIPANTS, TidyTable
 
-Rows = Iterator[Sequence[Any]]
+Row = Sequence[Any]
+# Given a list's item ids: each one's popularity and its distance from the others, or None where that is unknown.
+ListProperties = Callable[[tuple[str, ...]], tuple[Sequence[float] | None, Sequence[float] | None]]
+
+_RECOMMENDER, _ITEM = (FEEDBACK.names.index(name) for name in ("recommender", "item_id"))
 
 
 @dataclass(frozen=True)
 class TidyRows:
     connection: Connection
     who: Subquery
-    settings: Settings
-    items: dict[str, Item]
+    pages: Mapping[str, Page]
+    list_properties: ListProperties
+    list_length: int
 
-    def participants(self) -> Rows:
-        return tidy.participant_rows(self.connection, self.who, [column.name for column in PARTICIPANTS.columns])
+    def of(self, table: TidyTable) -> Iterator[Row]:
+        if table is PARTICIPANTS:
+            return tidy.participant_rows(self.connection, self.who, table.names)
+        if table is DEMOGRAPHICS:
+            return tidy.demographic_rows(self.connection, self.who)
+        return self._with_list_properties(self._answers(table)) if table is FEEDBACK else self._answers(table)
 
-    def ratings(self) -> Rows:
-        stored = tidy.answer_rows(self.connection, self.who, ["question"], ["position", "item_id", "rating"])
-        for code, arm, position, item_id, rating, at, seconds in stored:
-            item = self.items[item_id]
-            yield code, arm, position, item_id, item.title, item.year, rating, at, seconds
+    def _answers(self, table: TidyTable) -> Iterator[Row]:
+        kinds = [kind for kind, page in self.pages.items() if page.table == table.name]
+        for code, arm, step in visits.answered_steps(self.connection, tidy.staying(self.who), kinds):
+            for cells in self.pages[step.kind].rows(step, arm):
+                yield code, arm, *cells, step.answered_at, step.seconds
 
-    def feedback(self) -> Rows:
-        columns = ["position", "item_id", "known", "verdict", "fallback", "own_rank", "control_rank", "filler_rank"]
-        stored = tidy.answer_rows(self.connection, self.who, ["recommendation"], columns)
-        for code, arm, position, item_id, known, verdict, fallback, own, control, filler, at, seconds in stored:
-            item = self.items[item_id]
-            shown = position, item_id, item.title, item.year, known, verdict
-            for name, rank, fell_back in ((arm, own, fallback), (CONTROL, control, 0), (FILLER, filler, 0)):
-                if rank:
-                    yield code, arm, name, rank, *shown, fell_back, at, seconds
+    def _with_list_properties(self, feedback: Iterator[Row]) -> Iterator[Row]:
+        for _, of_participant in groupby(feedback, itemgetter(0)):
+            rows = list(of_participant)
+            found: dict[tuple[str, str], tuple[float | None, float | None]] = {}
+            for name in {row[_RECOMMENDER] for row in rows} - {FILLER}:
+                items = tuple(sorted(row[_ITEM] for row in rows if row[_RECOMMENDER] == name))
+                popularity, distances = self.list_properties(items)
+                if len(items) < self.list_length:  # a drop-out's distances would be to a part of the list
+                    distances = None
+                for place, item in enumerate(items):
+                    found[name, item] = _at(popularity, place), _at(distances, place)
+            yield from ((*row, *found.get((row[_RECOMMENDER], row[_ITEM]), (None, None))) for row in rows)
 
-    def survey(self) -> Rows:
-        columns = ["kind", "position", "text", "point", "instructed", "rating"]
-        stored = tidy.answer_rows(self.connection, self.who, ["before", "after", "check"], columns)
-        for code, arm, stage, position, text, point, instructed, rating, at, seconds in stored:
-            if stage == "check":
-                asked = f"check_{position}", "check", f"Choose {instructed}."
-                yield code, arm, stage, *asked, str(rating), rating == instructed, at, seconds
-            else:
-                question = self.settings.survey[stage][position - 1]
-                yield code, arm, stage, question.id, question.kind, question.text, text, point, at, seconds
+
+def _at(values: Sequence[float] | None, place: int) -> float | None:
+    return None if values is None else values[place]

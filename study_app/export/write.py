@@ -1,21 +1,33 @@
 """Writing the export: one consistent snapshot, streamed row by row."""
 
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
+
+from sqlalchemy import Connection
 
 from study_app.export import describe
 from study_app.export.manifest import describe_study
 from study_app.export.rows import TidyRows
-from study_app.storage import control, receipts, tidy
+from study_app.protocol.outline import outline
+from study_app.protocol.pages import pages_of
+from study_app.storage import control, moderation, receipts, tidy
 from study_app.study import Study
 from study_app.study.design_lock import settings_of_record
 from study_app.tidy.cells import ENCODING, write_csv
-from study_app.tidy.columns import PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
+from study_app.tidy.columns import DEMOGRAPHICS, FURTHER_TABLES, PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
+from trainer.bundle import Bundle
 from trainer.errors import InputError
+from trainer.items import Item
 from trainer.progress import track
+
+logger = logging.getLogger(__name__)
+
+LISTS_REMEMBERED = 1024  # the control list is the same for most people
 
 
 def write_export(study: Study, folder: Path, *, rehearsals: bool = False, blind: bool = False) -> None:
@@ -47,24 +59,50 @@ def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
 
 def _write_files(study: Study, folder: Path, kinds: Sequence[str], *, blind: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    tables = (PARTICIPANTS,) if blind else TABLES
-    bundle = study.bundle
     with study.database.snapshot() as connection:
         state = control.read(connection)
-        settings = settings_of_record(study, state)
-        if state.bundle_hash != bundle.hash and control.has_real_participants(connection):
-            raise InputError("This is not the bundle that the participants saw. Put that one back, from a backup.")
-        items = {item.id: item for item in bundle.items}
-        rows = TidyRows(connection, tidy.people(settings, kinds, blind=blind), settings, items)
+        settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection)
+        who = tidy.people(settings, kinds, blind=blind)
+        pages = pages_of(settings, _Items((item.id, item) for item in (catalogue.items if catalogue else ())))
+        properties = lru_cache(LISTS_REMEMBERED)(getattr(catalogue, "list_properties", lambda _: (None, None)))
+        rows = TidyRows(connection, who, pages, properties, settings.protocol.recommendations)
+
+        used = {pages[step.kind].table for arm in settings.arms for step in outline(settings, arm)}
+        if tidy.has_demographics(connection, who):
+            used.add(DEMOGRAPHICS.name)
+        tables = [PARTICIPANTS] if blind else [*TABLES, *(table for table in FURTHER_TABLES if table.name in used)]
         for table in track(tables, "Writing the export"):
-            _write_table(folder / f"{table.name}.csv", table.columns, getattr(rows, table.name)())
-        manifest = describe_study(connection, settings, bundle)
+            _write_table(folder / f"{table.name}.csv", table.columns, rows.of(table))
+        manifest = describe_study(connection, settings, catalogue)
 
     _write_json(folder / "manifest.json", manifest)
     _write_json(
         folder / "datapackage.json", describe.data_package(settings.study.title, manifest["exported_at"], tables)
     )
     _write_table(folder / "codebook.csv", describe.CODEBOOK_COLUMNS, describe.codebook_rows(tables))
+
+
+def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
+    """The items that the participants saw. The answers are in the database, and can be exported without them."""
+    served = control.read(connection).bundle_hash
+    try:
+        catalogue = study.bundle
+        if catalogue.manifest.hash != served and moderation.has_real_answers(connection):
+            raise InputError(
+                "This is not the bundle that the participants saw. "
+                "Take that one from a backup, with `gslim restore BACKUP STUDY --bundle-only`."
+            )
+    except InputError as error:
+        logger.warning("%s\nThe export has every answer, but no titles and nothing about the trained arms.", error)
+        return None
+    return catalogue
+
+
+class _Items(dict[str, Item]):
+    """Items by id. Of one that is missing, only the id is known."""
+
+    def __missing__(self, item_id: str) -> Item:
+        return Item(item_id, title="")
 
 
 def _write_table(path: Path, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:

@@ -6,10 +6,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, RowMapping, Subquery, and_, case, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Result,
+    Row,
+    RowMapping,
+    Select,
+    Subquery,
+    and_,
+    case,
+    func,
+    literal,
+    or_,
+    select,
+)
 
-from study_app.storage.tables import TALLY_COLUMNS, steps
+from study_app.storage.tables import TALLY_COLUMNS, slots, steps
 from study_app.storage.tidy import FLAGS
+from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
 
 
@@ -23,10 +38,20 @@ class Finishers:
 
 
 def headcounts(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
-    """How many `people` are alike in arm, progress, steps done and flags."""
-    names = "arm", "progress", "steps_done", "finished", "under_way", *(f"flag_{name}" for name in FLAGS)
-    groups = select(*(who.c[name] for name in names)).subquery()
-    return connection.execute(select(groups, func.count().label("people")).group_by(*groups.c)).mappings().all()
+    """How many `people` are alike in arm, progress and flags."""
+    names = "arm", "progress", "finished", "under_way", *(f"flag_{name}" for name in FLAGS)
+    return _count_alike(connection, select(*(who.c[name] for name in names))).mappings().all()
+
+
+def stopping_points(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
+    """How many unfinished `people` are at each page. Of the withdrawn, only the number of steps is known."""
+    idle = and_(who.c.progress == "in_progress", who.c.under_way == 0)
+    query = (
+        select(who.c.arm, who.c.steps_done, steps.c.kind, steps.c.position, idle.label("idle"))
+        .outerjoin_from(who, steps, and_(steps.c.participant == who.c.id, steps.c.number == who.c.steps_done))
+        .where(who.c.finished == 0)
+    )
+    return _count_alike(connection, query).all()
 
 
 def finishers(connection: Connection, who: Subquery) -> Finishers:
@@ -40,17 +65,43 @@ def finishers(connection: Connection, who: Subquery) -> Finishers:
     return Finishers(Tallies(rows["arm"].astype(str), *np.hsplit(counts, ends)), rows["seconds"], rows["finished_at"])
 
 
-def answers_by_item(connection: Connection, who: Subquery, kind: str) -> Sequence[Row[Any]]:
-    """How many `people` gave each answer to each item, among those who count in the results."""
-    lists = steps.c.own_rank.is_not(None).label("own"), steps.c.control_rank.is_not(None).label("control")
-    answer = [steps.c.rating] if kind == "question" else [steps.c.known, steps.c.verdict, *lists]
-    groups = (
-        select(steps.c.item_id, who.c.arm, *answer)
-        .join_from(who, steps, steps.c.participant == who.c.id)
-        .where(who.c.progress == "completed", steps.c.kind == kind)
-        .subquery()
+def ratings_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
+    """How many `people` gave each rating to each item, by arm. Here and below, only those who completed count."""
+    query = _of_finishers(who, steps.c.item_id, steps.c.rating).where(steps.c.kind == "question")
+    return _count_alike(connection, query).all()
+
+
+def choices_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
+    """How many `people` chose each item of a grid, pair or search page (`value` 1), and how many did not (0)."""
+    query = (
+        select(who.c.arm, slots.c.item_id, slots.c.value)
+        .join_from(who, slots, slots.c.participant == who.c.id)
+        .where(who.c.progress == "completed", slots.c.item_id.is_not(None))
     )
-    return connection.execute(select(groups, func.count().label("people")).group_by(*groups.c)).all()
+    return _count_alike(connection, query).all()
+
+
+def feedback_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
+    """How many `people` gave each feedback on each item, by the `recommender` that listed it."""
+    judged = _of_finishers(who, steps.c.item_id, steps.c.known, steps.c.verdict)
+    further = judged.join(slots, and_(slots.c.participant == steps.c.participant, slots.c.number == steps.c.number))
+    lists = (
+        judged.add_columns(who.c.arm.label("recommender")).where(steps.c.own_rank.is_not(None)),
+        judged.add_columns(literal(CONTROL).label("recommender")).where(steps.c.control_rank.is_not(None)),
+        further.add_columns(slots.c.recommender).where(slots.c.recommender.is_not(None)),
+    )
+    return [row for query in lists for row in _count_alike(connection, query)]
+
+
+def _of_finishers(who: Subquery, *columns: ColumnElement[Any]) -> Select[Any]:
+    query = select(who.c.arm, *columns).join_from(who, steps, steps.c.participant == who.c.id)
+    return query.where(who.c.progress == "completed")
+
+
+def _count_alike(connection: Connection, query: Select[Any]) -> Result[Any]:
+    """The query's distinct rows, each with the number of `people` who have it."""
+    rows = query.subquery()
+    return connection.execute(select(rows, func.count().label("people")).group_by(*rows.c))
 
 
 def search(

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Subquery,
     and_,
     case,
+    exists,
     false,
     func,
     or_,
@@ -19,7 +20,7 @@ from sqlalchemy import (
 
 from study_app.settings import Settings
 from study_app.storage import standing
-from study_app.storage.tables import participants, steps
+from study_app.storage.tables import participants
 
 FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none", "second_browser")
 ANSWER_FLAGS = ("straight_lining", "knew_none")  # they tell what was answered, and are hidden with the outcomes
@@ -50,7 +51,7 @@ def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -
     """Participants of these kinds, with their status and flags. If `blind`, all that is an outcome stays empty."""
     has_outcomes = false() if blind else and_(_finished, ~_leaving)
     raised = {
-        "speeding": and_(_p.median_seconds < settings.quality.min_median_seconds, _p.kind != "simulated"),
+        "speeding": _p.median_seconds < settings.quality.min_median_seconds,
         "straight_lining": _p.straight_lining,
         "failed_checks": _p.failed_checks > max_failed_checks(settings),
         "knew_none": _p.known + func.coalesce(_p.picked, 0) == 0,
@@ -93,17 +94,20 @@ def participant_rows(connection: Connection, who: Subquery, columns: Sequence[st
     return _stream(connection, select(*(who.c[name] for name in columns)).order_by(who.c.code))
 
 
-def answer_rows(
-    connection: Connection, who: Subquery, kinds: Collection[str], columns: Sequence[str]
-) -> Iterator[Sequence[Any]]:
-    """Answered steps of these kinds: the participant's code and arm, `columns`, and the answer's time and duration."""
-    return _stream(
-        connection,
-        select(who.c.code, who.c.arm, *(steps.c[name] for name in columns), steps.c.answered_at, steps.c.seconds)
-        .join_from(who, steps, steps.c.participant == who.c.id)
-        .where(steps.c.kind.in_(kinds), steps.c.answered_at.is_not(None), who.c.erasure_requested.is_not(True))
-        .order_by(steps.c.participant, steps.c.number),
-    )
+def staying(who: Subquery) -> Subquery:
+    """Those whose answers may be shown: nobody has asked for their erasure."""
+    return select(who).where(who.c.erasure_requested.is_not(True)).subquery()
+
+
+def has_demographics(connection: Connection, who: Subquery) -> bool:
+    return bool(connection.scalar(select(exists().where(staying(who).c.demographics.is_not(None)))))
+
+
+def demographic_rows(connection: Connection, who: Subquery) -> Iterator[Sequence[Any]]:
+    person = staying(who).c
+    query = select(person.code, person.arm, person.demographics).where(person.demographics.is_not(None))
+    for code, arm, facts in _stream(connection, query.order_by(person.code)):
+        yield from ((code, arm, name, value) for name, value in facts.items())
 
 
 def payment_rows(connection: Connection, who: Subquery) -> Sequence[RowMapping]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, TextIO
 
@@ -32,29 +32,18 @@ def write_csv(file: TextIO, columns: Sequence[Column], rows: Iterable[Sequence[A
     rows = iter(rows)
     while batch := list(islice(rows, _BATCH)):
         by_column = zip(columns, zip(*batch, strict=True), strict=True)
-        writer.writerows(zip(*(_FORMATS[column.type](values) for column, values in by_column), strict=True))
+        writer.writerows(zip(*(_cells(column, values) for column, values in by_column), strict=True))
 
 
-def _texts(values: Sequence[str | None]) -> list[str]:
-    return [guarded(value) if value else "" for value in values]
-
-
-def _integers(values: Sequence[int | None]) -> list[str]:
-    return ["" if value is None else f"{value:d}" for value in values]
-
-
-def _numbers(values: Sequence[float | None]) -> list[str]:
-    return ["" if value is None else f"{value:.3f}" for value in values]
+def _cells(column: Column, values: Sequence[Any]) -> list[str]:
+    if column.type == "string":
+        return [guarded(value) if value else "" for value in values]
+    if column.type == "datetime":
+        return _times(values)
+    layout = "d" if column.type == "integer" else ".15g" if column.decimals is None else f".{column.decimals}f"
+    return ["" if value is None else format(value, layout) for value in values]
 
 
 def _times(seconds: Sequence[float | None]) -> list[str]:
     moments = np.round(np.array(seconds, float) * 1e6).astype("datetime64[us]")
     return ["" if text == "NaT" else text for text in np.datetime_as_string(moments, "ms", "UTC").tolist()]
-
-
-_FORMATS: dict[str, Callable[[Sequence[Any]], list[str]]] = {
-    "string": _texts,
-    "integer": _integers,
-    "number": _numbers,
-    "datetime": _times,
-}

@@ -19,6 +19,7 @@ class Column:
     type: Literal["string", "integer", "number", "datetime"]
     description: str
     values: tuple[str, ...] | tuple[int, ...] = ()
+    decimals: int | None = 3  # of a number; with None, as many as it has
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class TidyTable:
     description: str
     key: tuple[str, ...]
     columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
 
 def _yes_no(name: str, description: str) -> Column:
@@ -52,6 +57,9 @@ _TIMES = (
     Column("answered_at", "datetime", "When the server received the answer, in UTC."),
     Column("seconds", "number", "Seconds since the previous answer (or consent), by the server's clock, with pauses."),
 )
+
+_PAGE_TIMES = (_TIMES[0], Column("seconds", "number", "Seconds on the whole page, repeated in each of its rows."))
+_LISTS = "The participant's arm, `ARM/NAME` (a further recommender of that arm), `gain` (the control)"
 
 PARTICIPANTS = TidyTable(
     "participants",
@@ -89,7 +97,7 @@ PARTICIPANTS = TidyTable(
 )
 RATINGS = TidyTable(
     "ratings",
-    "One row per answered question.",
+    "One row per answered rating page.",
     ("participant_id", "position"),
     (
         *_WHO,
@@ -99,13 +107,28 @@ RATINGS = TidyTable(
         *_TIMES,
     ),
 )
+CHOICES = TidyTable(
+    "choices",
+    "One row per item of an answered grid or pair, and per favourite that was named on a search page.",
+    ("participant_id", "position", "slot"),
+    (
+        *_WHO,
+        Column("position", "integer", "The page's place in the questionnaire, from 1."),
+        Column("format", "string", "The kind of page.", ("grid", "pair", "search")),
+        Column("slot", "integer", "The item's place on the page, from 1: in reading order, or in the order named."),
+        *_ITEM,
+        _yes_no("chosen", "1 if it was picked or preferred. 0 is no rating: the item may be unknown or disliked."),
+        Column("answer", "string", "For a pair of which no item was chosen, what was said.", ("equal", "neither")),
+        *_PAGE_TIMES,
+    ),
+)
 FEEDBACK = TidyTable(
     "feedback",
-    "One row per answered list entry. An item in both lists was shown once and has two rows.",
+    "One row per answered list entry. An item in several lists was shown once, and has a row for each.",
     ("participant_id", "recommender", "rank"),
     (
         *_WHO,
-        Column("recommender", "string", "The participant's arm, `gain` (the control), or `filler` (in no result)."),
+        Column("recommender", "string", f"{_LISTS}, or `filler` (in no result)."),
         Column("rank", "integer", "The entry's place in its recommender's list, from 1."),
         Column("position", "integer", "The item's place in the shuffled order that was shown, from 1."),
         *_ITEM,
@@ -113,24 +136,67 @@ FEEDBACK = TidyTable(
         Column("verdict", "string", "Their opinion of it or, if unknown, how they expect to like it.", VERDICTS),
         _yes_no("fallback", "1 if the answers gave the arm too little to go on, and it took this entry from `gain`."),
         *_TIMES,
+        Column("popularity", "number", "The natural logarithm of the item's number of ratings.", decimals=6),
+        Column(
+            "diversity",
+            "number",
+            "The mean cosine distance between its ratings and those of the list's other entries. Empty for a list "
+            "that was not judged to its end, and where the bundle cannot tell.",
+            decimals=6,
+        ),
     ),
 )
 SURVEY = TidyTable(
     "survey",
-    "One row per optional question or attention check that was shown.",
+    "One row per own question, statement of a scale or attention check that was shown. A scale's rows share its time.",
     ("participant_id", "question_id"),
     (
         *_WHO,
-        Column("stage", "string", "Where it was asked.", ("before", "after", "check")),
-        Column("question_id", "string", "The question's id in study.toml; `check_1` and so on for attention checks."),
-        Column("kind", "string", "The type of question.", ("choice", "likert", "text", "check")),
+        Column("stage", "string", "Where it was asked.", ("before", "between", "after", "check")),
+        Column(
+            "question_id",
+            "string",
+            "The question's id in study.toml; `ID_1` and so on for a scale's statements, and `check_1` for checks.",
+        ),
+        Column("kind", "string", "The type of question.", ("choice", "likert", "text", "number", "scale", "check")),
         Column("question", "string", "Its wording. The preset's, and the default scale's, are given in English."),
-        Column("answer", "string", "The chosen label or the typed text. Empty if skipped."),
-        Column("value", "integer", "For Likert questions the point, from 1; for checks, 1 if passed and 0 if not."),
+        Column("answer", "string", "The chosen label, or what was typed. Empty if skipped."),
+        Column(
+            "value",
+            "number",
+            "For Likert questions and statements the point as given, from 1 and never reversed; for a number question "
+            "the number; for checks, 1 if passed and 0 if not.",
+            decimals=None,
+        ),
         *_TIMES,
     ),
 )
-TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)
+COMPARISONS = TidyTable(
+    "comparisons",
+    "One row per comparative question and list that was shown side by side.",
+    ("participant_id", "question_id", "slot"),
+    (
+        *_WHO,
+        Column("question_id", "string", "The question's id in study.toml."),
+        Column("question", "string", "Its wording."),
+        Column("slot", "integer", "The list's place in the random order that was shown, from 1."),
+        Column("recommender", "string", f"{_LISTS}."),
+        _yes_no("chosen", "1 for the list that was chosen. All of a question's rows are 0 for “no difference”."),
+        *_PAGE_TIMES,
+    ),
+)
+DEMOGRAPHICS = TidyTable(
+    "demographics",
+    "One row per participant and fact that was taken from the recruitment platform's list.",
+    ("participant_id", "name"),
+    (
+        *_WHO,
+        Column("name", "string", "The column's heading in the platform's list."),
+        Column("value", "string", "What it said. There is no row where the platform withheld it."),
+    ),
+)
+TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)  # every export with outcomes has these
+FURTHER_TABLES = (CHOICES, COMPARISONS, DEMOGRAPHICS)  # and these, if the study has such data
 
 _OF_PARTICIPANTS = {column.name: column for column in PARTICIPANTS.columns}
 PAYMENT_COLUMNS = (

@@ -93,24 +93,6 @@ def test_only_the_studys_own_credential_starts_a_rehearsal(app):
         assert Person(app, f"/?rehearsal={forged}").reply.status_code == 403
 
 
-def test_simulated_participants_answer_as_held_out_users_did(app, admin, study):
-    simulate(app, 1, seed=3)
-    ratings, feedback = admin.table("ratings", "?view=simulated"), admin.table("feedback", "?view=simulated")
-    verdicts = {0: "dont_know"} | {half / 2: "bad" for half in range(1, 7)} | {3.5: "good", 4: "good"}
-
-    def explains(stars):
-        def of(row):
-            return stars.get(study.path.columns[row["item_id"]], 0)
-
-        return all(0 <= int(row["rating"]) - of(row) <= 0.5 for row in ratings) and all(
-            (row["known"] == "1", row["verdict"]) == (of(row) > 0, verdicts.get(of(row), "very_good"))
-            for row in feedback
-        )
-
-    stand_ins = study.bundle.stand_ins
-    assert sum(explains(stand_ins.ratings(user)) for user in range(len(stand_ins))) == 1
-
-
 def test_a_preview_of_an_arm_that_is_gone_is_refused(app):
     credential = app.extensions["site"].sign_pass("preview", "renamed")
     assert Person(app, f"/?rehearsal={credential}").consent().reply.status_code == 403

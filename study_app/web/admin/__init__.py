@@ -2,13 +2,13 @@
 
 from flask import Blueprint, Flask
 
-from study_app.web.admin import access, controls, dashboard, downloads, formats, items, people
+from study_app.web.admin import access, controls, dashboard, downloads, formats, items, people, reconcile
 
 
 def register(app: Flask) -> None:
     blueprint = Blueprint("admin", __name__, url_prefix="/admin")
     access.guard(app, blueprint)
-    for module in (access, dashboard, people, items, controls, downloads):
+    for module in (access, dashboard, people, items, controls, downloads, reconcile):
         blueprint.register_blueprint(module.blueprint)
     app.register_blueprint(blueprint)
     app.jinja_env.filters.update(formats.FILTERS)

@@ -39,10 +39,10 @@ def log() -> str:
 
 def _figures() -> dict[str, Any]:
     study = current_study()
-    arms, outline = list(study.settings.arms), study.path.outline
+    arms = list(study.settings.arms)
     with study.database.snapshot() as connection:
         view = current_view(study, connection)
-        by_arm, total = progress_of(queries.headcounts(connection, view.who), arms)
+        by_arm, total = progress_of(connection, view.who, study)
         finishers = queries.finishers(connection, view.who)
         figures = {
             "view": view,
@@ -53,8 +53,7 @@ def _figures() -> dict[str, Any]:
             "tests": moderation.count_tests(connection),
             "arms": by_arm,
             "total": total,
-            "outline": outline,
-            "funnel": charts.funnel(by_arm, dict.fromkeys(arms, len(outline))),
+            "funnel": charts.funnel(by_arm, {arm: len(study.path.outline_of(arm)) for arm in arms}),
         }
     if not len(finishers.seconds):
         return figures

@@ -1,8 +1,7 @@
-"""How the admin pages write numbers, times and steps."""
+"""How the admin pages write numbers and times."""
 
 from datetime import UTC, datetime
 
-from study_app.protocol.steps import Step
 from trainer.colours import colour
 
 NO_DATA = "–"
@@ -13,7 +12,6 @@ FLAG_LABELS = {
     "knew_none": "Knew none",
     "second_browser": "Second browser",
 }
-_STEP_LABELS = {"before": "Opening question", "after": "Closing question", "check": "Attention check"}
 
 
 def percent(share: float | None) -> str:
@@ -41,12 +39,6 @@ def moment(seconds: float | None) -> str:
     return NO_DATA if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
 
 
-def step_name(step: Step) -> str:
-    if step.kind == "instructions":
-        return "Instructions"
-    return f"{_STEP_LABELS.get(step.kind, step.kind.capitalize())} {step.position}"
-
-
 FILTERS = {
     "colour": colour,
     "percent": percent,
@@ -54,7 +46,6 @@ FILTERS = {
     "change": change,
     "duration": duration,
     "moment": moment,
-    "step_name": step_name,
     "thousands": "{:,}".format,
     "flag_label": FLAG_LABELS.get,
 }

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from flask import Blueprint, render_template, request
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row, Subquery
 
 from study_app.storage import overview
-from study_app.tidy.names import CONTROL
-from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, count_feedback, count_ratings
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Counts, count_feedback, count_ratings
 from study_app.web.admin.paging import current_page
 from study_app.web.admin.view import current_view
 from study_app.web.site import current_study
@@ -23,31 +22,46 @@ blueprint = Blueprint("items", __name__)
 class ItemResult:
     item_id: str
     source: str  # the arm that asked, or the recommender
-    counts: dict[str, int]
+    counts: dict[str, int]  # the first is how often the item came up
 
 
 @blueprint.get("/items")
 def results() -> str:
     study, page = current_study(), current_page()
-    asked = request.args.get("part") != "recommendations"
+    formats = {arm.format for arm in study.settings.arms.values()}
+    has_part = {"ratings": "rating" in formats, "choices": formats != {"rating"}, "recommendations": True}
+    parts = [name for name in _PARTS if has_part[name]]
+    part = request.args["part"] if request.args.get("part") in parts else parts[0]
     with study.database.read() as connection:
         view = current_view(study, connection)
-        kind = "question" if asked else "recommendation"
-        answers = [] if view.hidden else overview.answers_by_item(connection, view.who, kind)
-    rows = [(study.path.item(row.item_id), row) for row in _totals(answers, asked)[page.rows]]
-    return render_template("admin/items.html", view=view, page=page, rows=rows, asked=asked)
+        totals = [] if view.hidden else _PARTS[part](connection, view.who)
+    rows = [(study.path.item(row.item_id), row) for row in totals[page.rows]]
+    return render_template("admin/items.html", view=view, page=page, rows=rows, parts=parts, part=part)
 
 
-def _totals(answers: Sequence[Row[Any]], asked: bool) -> list[ItemResult]:
-    """Add up each item's answers by source, the most shown first."""
-    names = RATING_COUNTS if asked else FEEDBACK_COUNTS
-    if asked:
-        counts = count_ratings([row.rating for row in answers])
-    else:
-        counts = count_feedback([row.known for row in answers], [row.verdict for row in answers])
-    totals: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(len(names), np.int64))
+def _ratings(connection: Connection, who: Subquery) -> list[ItemResult]:
+    answers = overview.ratings_by_item(connection, who)
+    return _totals(answers, "arm", RATING_COUNTS, count_ratings([row.rating for row in answers]))
+
+
+def _choices(connection: Connection, who: Subquery) -> list[ItemResult]:
+    answers = overview.choices_by_item(connection, who)
+    return _totals(answers, "arm", ("shown", "chosen"), np.array([(1, row.value) for row in answers]))
+
+
+def _recommendations(connection: Connection, who: Subquery) -> list[ItemResult]:
+    answers = overview.feedback_by_item(connection, who)
+    counts = count_feedback([row.known for row in answers], [row.verdict for row in answers])
+    return _totals(answers, "recommender", FEEDBACK_COUNTS, counts)
+
+
+_PARTS = {"ratings": _ratings, "choices": _choices, "recommendations": _recommendations}
+
+
+def _totals(answers: Sequence[Row[Any]], source: str, names: Sequence[str], counts: Counts) -> list[ItemResult]:
+    """Add up each item's answers by the column `source`, the most shown first. One answer adds its row of `counts`."""
+    totals: dict[tuple[str, str], Counts] = defaultdict(lambda: np.zeros(len(names), np.int64))
     for row, one_answer in zip(answers, counts, strict=True):
-        for source in [row.arm] if asked else [row.arm] * row.own + [CONTROL] * row.control:
-            totals[row.item_id, source] += row.people * one_answer
+        totals[row.item_id, getattr(row, source)] += row.people * one_answer
     ranked = sorted(totals, key=lambda key: (-totals[key][0], key))
     return [ItemResult(*key, dict(zip(names, totals[key].tolist(), strict=True))) for key in ranked]

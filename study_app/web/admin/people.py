@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlalchemy import Connection, RowMapping
 
+from study_app.protocol.pages import Description
 from study_app.storage import audit, control, moderation, overview, receipts, visits
 from study_app.study import erasure
 from study_app.web.admin.paging import current_page
@@ -27,7 +28,7 @@ def listing() -> str:
             connection, view.who, text=text, by_recruitment_id=by_id, arm=arm, show=show, page=page.rows
         )
         withdrew = text and by_id and receipts.find(connection, own_code=text, recruitment_id=text)
-    steps = len(study.path.outline)
+    steps = {name: len(study.path.outline_of(name)) for name in study.settings.arms}
     return render_template("admin/people.html", view=view, page=page, people=people, steps=steps, withdrew=withdrew)
 
 
@@ -37,17 +38,13 @@ def person(code: str) -> str:
     with study.database.snapshot() as connection:
         view, found = _find(connection, code)
         steps, keeps_receipts = visits.steps_of(connection, found["id"]), control.read(connection).remembers
-    shown = [step for step in steps if step.number <= found["steps_done"]]
-    items = {step.item_id: study.path.item(step.item_id) for step in shown if step.item_id is not None}
-    return render_template(
-        "admin/person.html",
-        view=view,
-        person=found,
-        steps=shown,
-        items=items,
-        keeps_receipts=keeps_receipts,
-        longest=LONGEST_REASON,
-    )
+    path = []
+    for step in (each for each in steps if each.number <= found["steps_done"]):
+        page = study.path.pages[step.kind]
+        told = Description() if view.hidden and page.is_outcome else page.describe(step, found["arm"])
+        path.append((page.name(step), told, step))
+    values = {"view": view, "person": found, "path": path, "keeps_receipts": keeps_receipts}
+    return render_template("admin/person.html", longest=LONGEST_REASON, **values)
 
 
 @blueprint.post("/<code>/<any(exclude, restore):action>")
