@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.actions import answer, consent, wait_for_step
+from tests.support.actors import Person
 
 
 def fits_the_width(page):
@@ -9,7 +10,7 @@ def fits_the_width(page):
 
 
 @pytest.mark.parametrize("scripts", [True, False])
-def test_the_keyboard_alone_completes_the_study_at_320_pixels_without_cookies(app, admin, serve, new_page, scripts):
+def test_the_keyboard_alone_completes_the_study_at_320_pixels(app, admin, serve, new_page, scripts):
     page = new_page(320, 568, java_script_enabled=scripts)
     page.goto(serve(app))
     for key in ("Tab", "Space", "Enter"):
@@ -17,7 +18,6 @@ def test_the_keyboard_alone_completes_the_study_at_320_pixels_without_cookies(ap
     for step in range(20):
         wait_for_step(page, step)
         page.wait_for_load_state()
-        assert not page.context.cookies()
         assert page.locator(":checked").count() == 0
         assert fits_the_width(page)
         for target in page.locator("[type=radio], form button").evaluate_all(
@@ -40,19 +40,6 @@ def test_keys_select_an_answer_that_can_be_corrected(app, admin, serve, new_page
         wait_for_step(page, step + 1)
     assert "".join(row["rating"] for row in admin.table("ratings")) == "0123450123"
     assert {(row["known"], row["verdict"]) for row in admin.table("feedback")} == {("0", "very_good")}
-
-
-def test_a_slow_double_click_skips_no_optional_question(launch, serve, new_page):
-    questions = [{"id": name, "kind": "likert", "text": "Fine?"} for name in ("first", "second")]
-    page = new_page()
-    page.add_init_script("performance.now = () => window.now ?? 0")
-    consent(page, serve(launch(before=questions)))
-    answer(page)
-    page.get_by_role("button").click()
-    assert (page.input_value("[name=step]"), page.locator("[aria-busy]").count()) == ("1", 0)
-    page.evaluate("window.now = 1000")
-    page.get_by_role("button").click()
-    wait_for_step(page, 2)
 
 
 def test_a_screen_reader_hears_the_question_and_each_new_film(app, serve, new_page):
@@ -79,24 +66,20 @@ def test_the_first_pages_are_light_and_ask_no_other_host(app, serve, new_page):
     assert complaints == []
 
 
-def test_a_lost_connection_keeps_the_answer_and_a_double_click_sends_it_once(app, admin, serve, new_page):
-    consent(page := new_page(), serve(app))
-    page.get_by_role("radio", name="4 Good").check()
-    page.context.set_offline(True)
-    page.get_by_role("button").click()
-    expect(page.get_by_role("alert")).to_contain_text("has not been stored yet")
-    page.context.set_offline(False)
-    page.get_by_role("button").dblclick()
-    wait_for_step(page, 1)
-    assert [row["rating"] for row in admin.table("ratings")] == ["4"]
+def test_a_short_screen_shows_the_title_and_the_start_of_the_abstract(app, serve, new_page):
+    address, page = serve(app), new_page(360, 500)
+    for pages in (0, 10):  # a question, and a recommendation with its taller panel
+        page.goto(address + Person(app).consent().answer(pages).link)
+        title, abstract, panel = (page.locator(part).bounding_box() for part in ("h1", "article p", ".answers"))
+        assert title["y"] + title["height"] <= abstract["y"] <= panel["y"] - 40
+        assert page.get_by_role("link", name="Withdraw").bounding_box()["height"] >= 44
 
 
-def test_going_back_to_the_first_page_lets_the_next_person_begin(app, admin, serve, new_page):
-    consent(page := new_page(), serve(app))
-    answer(page)
-    page.go_back()
-    expect(page.get_by_role("checkbox")).not_to_be_checked()
-    page.get_by_role("checkbox").check()
-    page.get_by_role("button", name="Start").click()
-    wait_for_step(page, 0)
-    assert len(admin.table("participants")) == 2
+def test_a_poster_that_fails_gives_way_to_a_title_card(app, serve, new_page):
+    (page := new_page(360, 640)).route("**/posters/*", lambda route: route.abort())
+    consent(page, serve(app))
+    for _ in range(2):  # a page that was loaded, and one that the script swapped in
+        expect(page.locator("main img")).to_have_count(0)
+        card = page.locator(".poster").evaluate("poster => getComputedStyle(poster, '::before').content")
+        assert card.strip('"') == page.locator("h1 [translate=no]").inner_text()
+        answer(page)

@@ -1,14 +1,19 @@
 """Studies that differ from the paper's."""
 
 import json
+import re
 
+from babel.messages import Catalog
+from babel.messages.mofile import write_mo
 from click.testing import CliRunner
+from markupsafe import escape
 
 from study_app.cli import main
 from study_app.simulation import simulate
 from study_app.study.preparing import prepare
 from tests.conftest import ARMS
 from tests.support.actors import Person, Staff, attribute
+from trainer.items import Credit
 
 SURVEY = {
     "before": [{"id": "age", "kind": "choice", "text": "Your age?", "options": ["<30", "30+"], "required": True}],
@@ -67,8 +72,10 @@ def test_three_arms_of_books_run_through_to_the_report(open_study, launch):
     person = Person(app)
     assert "3 books" in person.page
     assert "rate this book" in person.consent().page
-    assert "film" not in person.page.lower()
-    assert person.answer(7).finished
+    for _ in range(7):
+        assert not re.search("film|poster of", person.page, re.IGNORECASE)
+        person.answer()
+    assert person.finished
     for _ in range(11):
         Person(app).consent().finish()
 
@@ -77,3 +84,19 @@ def test_three_arms_of_books_run_through_to_the_report(open_study, launch):
     admin = Staff(app).log_in()
     assert admin.figures()["adventurous.known"] == "100.0%"
     assert "adventurous" in admin.get("/admin/report.html").text
+
+
+def test_titles_are_kept_from_the_browsers_translation_and_credits_are_translated(launch, folder):
+    (messages := folder / "translations/fr/LC_MESSAGES").mkdir(parents=True)
+    credit = Credit("Pictures from the archive.")
+    catalog = Catalog(locale="fr")
+    catalog.add(credit.text, "Images des archives.")
+    with (messages / "messages.mo").open("wb") as file:
+        write_mo(file, catalog)
+    app = launch(study={"language": "fr"})
+    app.jinja_env.globals["credits"] = [credit]
+
+    person = Person(app).consent()
+    assert "Images des archives." in person.page
+    title = app.extensions["site"].study.path.item(person.item).title
+    assert f'<span translate="no">{escape(title)}</span>' in person.page

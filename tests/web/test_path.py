@@ -13,6 +13,8 @@ from tests.support.actors import Person, Staff
 
 pytestmark = pytest.mark.usefixtures("database")
 
+EARLIER_STANDS = "The earlier answer stands"
+
 
 def test_every_answer_is_stored_as_given_with_what_was_shown(app, admin):
     person, ratings, feedback = Person(app).consent(), [], []
@@ -104,6 +106,8 @@ def test_a_link_preview_changes_nothing(app, study):
     link = Person(app).consent().answer(9).link
     statements = []
     event.listen(study.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    Person(app, link)
+    assert any("FROM steps" in statement for statement in statements)  # no statement gets past the listener
     for path in ("/", "/declined", link, f"{link}/withdraw", "/healthz"):
         assert app.test_client().get(path).status_code == app.test_client().head(path).status_code == 200
     assert {statement.split()[0] for statement in statements} == {"SELECT"}
@@ -134,8 +138,33 @@ def test_a_stale_tab_changes_no_answer(app, admin):
     person = Person(app).consent().answer(rating="5")
     second = person.item
     assert person.send(step="0", rating="1").item == second
-    assert person.send(step="7", rating="1").item == second
+    assert EARLIER_STANDS in person.page
+    for harmless in ({"step": "0", "rating": "5"}, {"step": "7", "rating": "1"}):
+        assert person.send(**harmless).item == second
+        assert EARLIER_STANDS not in person.page
     assert [row["rating"] for row in admin.table("ratings")] == ["5"]
+
+
+def test_a_changed_last_answer_is_told_that_the_first_stands(launch):
+    app = launch(after=[{"id": "note", "kind": "text", "text": "Notes?"}])
+    person = Person(app).consent().answer(20).send(answer="First")
+    assert EARLIER_STANDS not in person.send(step="20", answer="First").page
+    assert EARLIER_STANDS in person.send(step="20", answer="Second").page
+    assert person.finished
+    assert [row["answer"] for row in Staff(app).log_in().table("survey")] == ["First"]
+
+
+def test_a_clock_that_is_set_back_gives_no_negative_time(app, admin, monkeypatch):
+    clock = time.time()
+    monkeypatch.setattr(time, "time", lambda: clock)
+    person = Person(app).consent()
+    for step in range(20):
+        clock += -3600 if step == 5 else 10
+        person.answer()
+    monkeypatch.undo()
+    assert [float(row["seconds"]) for row in admin.table("ratings")] == [10] * 5 + [0] + [10] * 4
+    (row,) = admin.table("participants")
+    assert (float(row["seconds"]), float(row["median_seconds"])) == (190, 10)
 
 
 def test_a_reload_or_restart_shows_the_same_film(app, launch):
