@@ -40,12 +40,12 @@ GUESS_SHRINKAGE = 0.2  # draws an item that few like-minded users rated towards 
 _HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 
 
-def simulate(app: Flask, participants: int, seed: int | None = None) -> int:
-    """Send so many simulated participants through the study, and return how many of them finished."""
+def simulate(app: Flask, participants: int, seed: int | None = None, arm: str | None = None) -> int:
+    """Send so many simulated participants through the study, or through one `arm`. Return how many finished."""
     site = app.extensions["site"]
     study: Study = site.study
     random, tastes = Random(seed), Tastes(study.bundle)
-    weights = {name: arm.weight for name, arm in study.settings.arms.items()}
+    weights = {name: each.weight for name, each in study.settings.arms.items() if arm in (None, name)}
     users = random.sample(range(tastes.users), tastes.users)  # nobody twice before all have been
     drop_outs = set(random.sample(range(participants), participants // ONE_DROP_OUT_IN))
     speeders = set(random.sample(range(participants), participants // ONE_SPEEDER_IN))
@@ -55,13 +55,13 @@ def simulate(app: Flask, participants: int, seed: int | None = None) -> int:
     block: list[str] = []
     finished = 0
     for number in track(range(participants), "Simulating participants"):
-        arm, block = allocate(block, weights, weights, random)
+        assigned, block = allocate(block, weights, weights, random)
         own_random = Random(random.getrandbits(64))  # so that the length of one path changes nobody else
         stars, expected = tastes.draw(users[number % len(users)], own_random)
         person = SimulatedPerson(stars, expected, attentive=number not in speeders, random=own_random)
-        pages = len(study.path.outline_of(arm))
+        pages = len(study.path.outline_of(assigned))
         patience = own_random.randrange(pages) if number in drop_outs else pages
-        link = _consent(client, site.sign_pass("simulated", arm))
+        link = _consent(client, site.sign_pass("simulated", assigned))
         if _answer(study, client, link, person, starts[number], patience):
             finished += 1
     return finished

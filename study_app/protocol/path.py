@@ -18,7 +18,6 @@ class StudyPath:
         self.items = {item.id: item for item in bundle.items}
         self.pages = pages_of(settings, self.items)
         self._outlines = {arm: outline(settings, arm) for arm in settings.arms}
-        self.outline = max(self._outlines.values(), key=len)
         self._onboardings = {arm: Onboarding.of(bundle, arm) for arm in settings.arms}
         self._places = {
             (arm, step.kind, step.position): step.number for arm, steps in self._outlines.items() for step in steps

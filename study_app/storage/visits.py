@@ -10,7 +10,7 @@ from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Subquery, and_, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Subquery, and_, bindparam, delete, exists, insert, select, update
 
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
@@ -141,10 +141,21 @@ def store_answer(
         connection.execute(_CLEAR_SLOTS, where)
         _add_slots(connection, visit.id, [answered])
     add_steps(connection, visit.id, new)
-    if summary and summary.scores:
-        rows = [{"participant": visit.id, "name": name, "value": value} for name, value in summary.scores.items()]
-        connection.execute(insert(scores), rows)
+    if summary:
+        add_scores(connection, visit.id, summary)
     return True
+
+
+def add_scores(connection: Connection, participant: int, summary: FinisherSummary) -> None:
+    if rows := [{"participant": participant, "name": name, "value": value} for name, value in summary.scores.items()]:
+        connection.execute(insert(scores), rows)
+
+
+def finishers_without_scores(connection: Connection) -> Sequence[tuple[int, str, int]]:
+    """Return their ids, arms and seeds."""
+    unscored = participants.c.finished_at.is_not(None), ~exists().where(scores.c.participant == participants.c.id)
+    query = select(participants.c.id, participants.c.arm, participants.c.seed).where(*unscored)
+    return connection.execute(query).tuples().all()
 
 
 def backdate(connection: Connection, participant: int, started_at: float) -> None:

@@ -71,3 +71,11 @@ def contradicts(study: Study, place: Place, form: Form) -> bool:
             except NotAnswered:
                 return True
     return False
+
+
+def add_missing_scores(study: Study) -> None:
+    """Work out the scores of those who finished under release 0.1.0, which stored none."""
+    with study.database.write() as connection:
+        for participant, arm, seed in visits.finishers_without_scores(connection):
+            steps = visits.steps_of(connection, participant)
+            visits.add_scores(connection, participant, study.path.summarise(arm, seed, steps))
