@@ -32,7 +32,7 @@ def server_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--workers", type=click.IntRange(1, 64), help="Processes. By default one for each core, up to 4."),
         click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535)),
-        click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
+        click.option("--host", default="127.0.0.1", show_default=True, help="An address, or unix:PATH."),
     ):
         command = option(command)
     return command

@@ -1,5 +1,6 @@
 """Serving a Flask app under gunicorn, with settings that are safe with no proxy in front."""
 
+import errno
 import os
 import socket
 import sys
@@ -12,6 +13,7 @@ from flask import Flask
 from trainer.errors import InputError
 
 BACKLOG = 4096
+UNIX = "unix:"
 
 # gunicorn forks its workers. On macOS, these system libraries crash in a forked process unless told otherwise.
 MACOS_ENVIRONMENT = {
@@ -34,6 +36,9 @@ def check_system() -> None:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """`host` is an address, or unix:PATH for a socket that a proxy on this machine connects to."""
+    if host.startswith(UNIX):
+        return _listen_at(Path(host.removeprefix(UNIX)))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=BACKLOG)
@@ -42,8 +47,23 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(problem) from error
 
 
+def _listen_at(path: Path) -> socket.socket:
+    if path.is_socket():
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(path)) == errno.ECONNREFUSED:  # left by a server that was killed
+                path.unlink()
+    try:
+        listener = socket.create_server(str(path), family=socket.AF_UNIX, backlog=BACKLOG)  # type: ignore[arg-type]
+    except OSError as error:
+        raise InputError(f"Cannot listen on {path}: {error.strerror}. Choose another path.") from error
+    path.chmod(0o666)  # open to this machine's users, as a port on 127.0.0.1 is
+    return listener
+
+
 def address(listener: socket.socket) -> str:
     """What to open in a browser on this machine."""
+    if listener.family == socket.AF_UNIX:
+        return f"http://{UNIX}{listener.getsockname()}:"  # as nginx writes it
     host, port = listener.getsockname()[:2]
     if ip_address(host).is_unspecified:
         host = "::1" if ":" in host else "127.0.0.1"
@@ -52,7 +72,7 @@ def address(listener: socket.socket) -> str:
 
 def is_public(listener: socket.socket) -> bool:
     """Whether other machines can reach it."""
-    return not ip_address(listener.getsockname()[0]).is_loopback
+    return listener.family != socket.AF_UNIX and not ip_address(listener.getsockname()[0]).is_loopback
 
 
 def run(

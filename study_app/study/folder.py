@@ -190,8 +190,9 @@ class Study:
             served = control.read(connection).settings
         if not served or was_served_from(self.folder):
             return
-        before, now = Settings.model_validate(served).by_key(), self.settings.by_key()
-        if changed := [key for key in differences(before, now) if not key.startswith(LOCAL_SECTIONS)]:
+        if changed := differences(
+            same_on_every_host(Settings.model_validate(served)), same_on_every_host(self.settings)
+        ):
             raise InputError(
                 f"The database was served from another folder than {self.folder}, with other values of "
                 f"{', '.join(changed)}. A second study needs a database of its own, and a folder made with: "
@@ -215,6 +216,10 @@ class Study:
 
 def differences(before: dict[str, object], after: dict[str, object]) -> list[str]:
     return [key for key in before | after if before.get(key) != after.get(key)]
+
+
+def same_on_every_host(settings: Settings) -> dict[str, object]:
+    return {key: value for key, value in settings.by_key().items() if not key.startswith(LOCAL_SECTIONS)}
 
 
 def new_secret() -> str:

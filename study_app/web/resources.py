@@ -1,5 +1,6 @@
 """Posters, and the health check."""
 
+import json
 import logging
 
 from flask import Blueprint, current_app, request, send_from_directory
@@ -9,6 +10,7 @@ from study_app.storage import control
 from study_app.storage.database import Failure
 from study_app.study import Study
 from study_app.study.design_lock import is_current
+from study_app.study.folder import same_on_every_host
 from study_app.web.site import current_study
 from trainer.errors import InputError
 
@@ -36,7 +38,8 @@ def health() -> ResponseReturnValue:
 
 def fingerprints(study: Study) -> dict[str, str]:
     """Which study this is, and with which settings. They give nothing away, as they depend on the secret."""
-    return {"study": study.key("health")[:16], "settings": study.key(f"health {study.settings.by_key()}")[:16]}
+    settings = json.dumps(same_on_every_host(study.settings), sort_keys=True)
+    return {"study": study.key("health")[:16], "settings": study.key(f"health {settings}")[:16]}
 
 
 def _why_not_ready(study: Study) -> str | None:

@@ -114,7 +114,8 @@ def running(*arguments, **options):
 class Nginx:
     """nginx with the site file from deploy/, on loopback. Only ports, names and the certificate are filled in."""
 
-    def __init__(self, folder, upstream_port):
+    def __init__(self, folder, upstream_port, sockets=None):
+        """`sockets` stands in for /run/gslim-study, and installs the snippet for several studies."""
         self.folder, self.port, self.plain_port = folder, free_port(), free_port()
         self.address = f"https://127.0.0.1:{self.port}"
         self.certificate, key = folder / "fullchain.pem", folder / "privkey.pem"
@@ -130,9 +131,13 @@ class Nginx:
             "listen 80": f"listen 127.0.0.1:{self.plain_port}",
             "127.0.0.1:8000": f"127.0.0.1:{upstream_port}",
             "/etc/letsencrypt/live/study.example.org": str(folder),
+            "/etc/nginx/snippets": str(folder),
         }.items():
             assert example in site
             site = site.replace(example, here)
+        if sockets:
+            snippet = (DEPLOY / "nginx-studies.conf").read_text().replace("/run/gslim-study", str(sockets))
+            (folder / "gslim-studies.conf").write_text(snippet)
         kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
         paths = "".join(f"{kind}_temp_path {kind};\n" for kind in kinds)
         (folder / "nginx.conf").write_text(
