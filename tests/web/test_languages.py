@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from babel.messages import Catalog, mofile, pofile
 
+import study_app.demo
 from study_app.web.app import SHIPPED_TRANSLATIONS
 from tests.support.actors import Person, attribute
+from trainer.catalogue.sources import tmdb, wikipedia
 from trainer.errors import InputError
 
 GERMAN = SHIPPED_TRANSLATIONS / "de/LC_MESSAGES"
@@ -57,3 +59,9 @@ def test_a_translation_in_the_study_folder(folder, launch):
     with (folder / "translations/fr/LC_MESSAGES/messages.mo").open("wb") as file:
         mofile.write_mo(file, catalog)
     assert "Question 1 sur 10" in Person(launch(study={"language": "fr"})).consent().page
+
+
+def test_every_built_in_credit_is_translated():
+    demo = (Path(study_app.demo.__file__).with_name("data") / "credit.txt").read_text().splitlines()
+    credits = {wikipedia.TEXT_CREDIT.text, wikipedia.IMAGE_CREDIT.text, tmdb.NOTICE, *demo}
+    assert credits <= set(messages(GERMAN / "messages.mo", mofile.read_mo))
