@@ -2,22 +2,26 @@
 
 import logging
 import re
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 from pydantic import ValidationError
 
+from study_app.cli.assignments import Assignments, assignments
 from study_app.cli.source import source_argument
-from study_app.cli.terminal import json_option, print_json, print_table
+from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.arms.registry import BUILT_IN
 from trainer.datasets import read_ratings
 from trainer.evaluation.experiment import PROTOCOLS, Experiment, evaluate
 from trainer.evaluation.paper import PUBLISHED, published_for
 from trainer.evaluation.records import records
-from trainer.evaluation.report import tables, write_report
+from trainer.evaluation.report import FILES, tables, write_report
 from trainer.options.arms import ArmOptions
 from trainer.options.data import RatingsOptions
+from trainer.outputs import writing
 
 log = logging.getLogger(__name__)
 
@@ -34,55 +38,72 @@ def _counts(context: click.Context, parameter: click.Parameter, text: str) -> li
     return sorted(counts)
 
 
-def _arms(text: str, settings: tuple[str, ...]) -> dict[str, ArmOptions]:
-    methods: dict[str, str] = {}
+def _arms(text: str) -> dict[str, ArmOptions]:
+    arms: dict[str, ArmOptions] = {}
     for entry in text.split(","):
         name, _, method = (part.strip() for part in entry.partition("="))
-        if not name or name in methods:
+        if not name or name in arms:
             problem = f'"{name}" occurs twice' if name else "A name is empty"
             raise click.BadParameter(f"{problem}. Write a list like gain,gslim,fresh=gslim.", param_hint="--arms")
-        methods[name] = method or name
-    values: dict[str, dict[str, str]] = {name: {} for name in methods}
-    for setting in settings:
-        match = re.fullmatch(r"([^=]+)\.(\w+)\s*=\s*(.+)", setting.strip())
-        if not match or match[1] not in methods:
-            problem = f'Cannot use "{setting}". Write ARM.NAME=VALUE, where ARM is one of {", ".join(methods)}.'
-            raise click.BadParameter(problem, param_hint="--set")
-        values[match[1]][match[2]] = match[3]
-    arms = {}
-    for name, given in values.items():
+        arms[name] = ArmOptions(method=method or None)
+    return arms
+
+
+def _changed(arms: Mapping[str, ArmOptions], settings: Assignments) -> dict[str, ArmOptions]:
+    """Apply `--set`. What is not one of an arm's keys in study.toml is one of its parameters."""
+    changed = dict(arms)
+    for name, given in settings.items():
+        if name not in arms:
+            raise click.BadParameter(f'There is no arm "{name}". Use one of {", ".join(arms)}.', param_hint="--set")
+        options = arms[name].model_dump(include=set(ArmOptions.model_fields))
+        for key, value in given.items():
+            if key == "recommender":
+                options[key] = [part.strip(" \"'") for part in value.strip("[]").split(",")]
+            elif key in options and key != "parameters":
+                options[key] = value
+            else:
+                options["parameters"][key] = value
         try:
-            novelty = given.pop("novelty", 0)
-            arms[name] = ArmOptions.model_validate({"method": methods[name], "novelty": novelty, "parameters": given})
+            changed[name] = ArmOptions.model_validate(options)
         except ValidationError as error:
             first = error.errors()[0]
-            raise click.BadParameter(f"{name}.{first['loc'][-1]}: {first['msg']}.", param_hint="--set") from error
-    return arms
+            place, problem = ".".join([name, *map(str, first["loc"][:1])]), first["msg"].removeprefix("Value error, ")
+            raise click.BadParameter(f"{place}: {problem}.", param_hint="--set") from error
+    return changed
 
 
 @click.command(context_settings={"show_default": True})
 @source_argument
 @click.option("--arms", default="gain,gslim,bandit", help=f"Of {', '.join(BUILT_IN)}; module:Class; NAME=METHOD.")
-@click.option("--questions", default="5,10,15,20", callback=_counts, help="Numbers of questions, or a range: 1-20.")
-@click.option("--set", "settings", multiple=True, metavar="ARM.NAME=VALUE", help="Fix a parameter, or novelty.")
+@click.option("--questions", default="5,10,15,20", callback=_counts, help="Numbers of pages, or a range: 1-20.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=assignments,
+    metavar="ARM.NAME=VALUE",
+    help="Fix a parameter, or set format, recommender, questions, until_known, grid_size, favourites or novelty.",
+)
 @click.option("--protocol", type=click.Choice([*PROTOCOLS, "both"]), default="both", help="What counts as a hit.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Decides the split and the random draws.")
 @click.option("--splits", type=click.IntRange(min=1), default=1, help="Repeat with this many seeds, and average.")
 @click.option("--full-grid", is_flag=True, help="Tune on every point of the grid, not coarse to fine.")
 @click.option("--paper", type=click.Choice(list(PUBLISHED)), help="Show these published figures on any data.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for CSV, LaTeX, SVG and PNG.")
+@force_option
 @json_option
 def command(
     source: RatingsOptions,
     arms: str,
     questions: list[int],
-    settings: tuple[str, ...],
+    settings: Assignments,
     protocol: str,
     seed: int,
     splits: int,
     full_grid: bool,
     paper: str | None,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Compare questionnaires offline, on held-out users of SOURCE (a data set's name, a zip, a folder or a file).
@@ -90,7 +111,7 @@ def command(
     Parameters are tuned on validation users, unless fixed as in --set gslim.l1=4096 --set gslim.lf=65536.
     """
     experiment = Experiment(
-        arms=_arms(arms, settings),
+        arms=_changed(_arms(arms), settings),
         questions=questions,
         protocols=[name for name in PROTOCOLS if protocol in (name, "both")],
         seed=seed,
@@ -98,17 +119,18 @@ def command(
         exhaustive=full_grid,
         beside=Path.cwd(),
     )
-    experiment.recipes()  # a mistake in the arms or the folder shows before the long work
+    experiment.recipes()  # a mistake in the arms shows before the long work
+    output = writing(out, "evaluate", folder=True, names=FILES, force=force, inputs=[source.source]) if out else None
+    with output or nullcontext() as draft:
+        evaluation = evaluate(read_ratings(source).matrix, experiment)
+        published = PUBLISHED[paper] if paper else published_for(evaluation.data)
+        if as_json:
+            print_json({"data": asdict(evaluation.data), **records(evaluation, published)})
+        else:
+            for group in tables(evaluation, published).values():
+                for table in group:
+                    print_table(table.title, table.header, table.rows)
+        if draft:
+            write_report(draft, evaluation, published)
     if out:
-        out.mkdir(parents=True, exist_ok=True)
-    evaluation = evaluate(read_ratings(source).matrix, experiment)
-    published = PUBLISHED[paper] if paper else published_for(evaluation.data)
-    if as_json:
-        print_json({"data": asdict(evaluation.data), **records(evaluation, published)})
-    else:
-        for group in tables(evaluation, published).values():
-            for table in group:
-                print_table(table.title, table.header, table.rows)
-    if out:
-        write_report(out, evaluation, published)
         log.info("The tables and figures are in %s", out)

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from trainer.arms import Answers, Arm, Method, Popularity, long_tail
-from trainer.arms.ranking import top
+from trainer.models.ranking import top
 
 
 class Given(Method):
@@ -22,8 +22,9 @@ POPULARITY = Popularity(counts=np.array([60, 9, 8, 7, 6, 1]), gains=np.array([99
 EVERYTHING = np.ones(6, bool)
 
 
-def arm(scores=(0,) * 6, questions=(), **options):
-    return Arm(Given({"scores": np.array(scores), "questions": np.array(questions)}), POPULARITY, **options)
+def arm(scores=(0,) * 6, questions=(), control=0, **options):
+    method = Given({"scores": np.array(scores), "questions": np.array(questions)})
+    return Arm(method, method, POPULARITY, POPULARITY.by_gain("long_tail")[:control], **options)
 
 
 def answered(*items):
@@ -49,7 +50,7 @@ def test_items_without_a_positive_score_follow_in_gain_order():
 @pytest.mark.parametrize("asked", [0, 2])
 @pytest.mark.parametrize("shared", [True, False], ids=["one row for all", "a row each"])
 def test_a_batch_is_ranked_as_its_users_are_alone(monkeypatch, asked, shared):
-    monkeypatch.setattr("trainer.parallel.NUMBERS", 2 * 6)
+    monkeypatch.setattr("trainer.parallel.NUMBERS_IN_CACHE", 2 * 6)
     rng, ranker = np.random.default_rng(0), arm(novelty=0.5)
     scores = np.broadcast_to(rng.normal(size=(1 if shared else 5, 6)), (5, 6))
     items = np.array([rng.permutation(6)[:asked] for _ in range(5)])
@@ -66,9 +67,9 @@ def test_a_pool_that_runs_out_is_padded():
 
 def test_questions_skip_the_asked_and_the_control_list_and_then_go_by_popularity():
     asker = arm(questions=[3, 4, 2, 5], control=2)
-    assert [asker.ask(answered(*items))[0] for items in [(), (4,), (4, 5), (4, 5, 0)]] == [4, 5, 0, 1]
+    assert [asker.next_page(answered(*items))[0, 0] for items in [(), (4,), (4, 5), (4, 5, 0)]] == [4, 5, 0, 1]
     with pytest.raises(ValueError, match="Every item"):
-        asker.ask(answered(4, 5, 0, 1))
+        asker.next_page(answered(4, 5, 0, 1))
 
 
 def test_novelty_moves_from_the_best_known_to_the_less_known_but_not_to_the_rarest():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from trainer.arms.contract import ArmContract
-from trainer.arms.slim import GreedySlim
+from trainer.arms.questionnaires.greedy_slim import GreedySlim
 
 
 class TestGain(ArmContract):

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from trainer.arms import find_method
-from trainer.arms.gain import Gain
-from trainer.arms.slim import GreedySlim, Pop
+from trainer.arms.questionnaires.greedy_slim import GreedySlim
+from trainer.arms.questionnaires.simple import Gain, Pop
 from trainer.errors import InputError
 
 
@@ -12,7 +12,8 @@ def test_an_installed_package_adds_methods_but_cannot_replace_ours(tmp_path, mon
     (package := tmp_path / "theirs-1.0.dist-info").mkdir()
     (package / "METADATA").write_text("Name: theirs\nVersion: 1.0\n")
     (package / "entry_points.txt").write_text(
-        "[gslim.arms]\ntheirs = trainer.arms.slim:Pop\ngslim = trainer.arms.gain:Gain\nstale = gone:Arm\n"
+        "[gslim.arms]\n"
+        "theirs = trainer.arms.questionnaires.simple:Pop\ngslim = trainer.arms.ease:Ease\nstale = gone:Arm\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert (find_method("theirs"), find_method("gslim")) == (Pop, GreedySlim)
@@ -23,14 +24,14 @@ def test_an_installed_package_adds_methods_but_cannot_replace_ours(tmp_path, mon
 
 
 def test_a_class_is_found_by_its_module():
-    assert find_method("trainer.arms.gain:Gain") is Gain
+    assert find_method("trainer.arms.questionnaires.simple:Gain") is Gain
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
         ("nowhere:Arm", "No module named 'nowhere'.*put its file in"),
-        ("trainer.arms.gain:Pain", "has no attribute 'Pain'"),
+        ("trainer.arms.questionnaires.simple:Pain", "has no attribute 'Pain'"),
         ("arms/mine.py:Arm", "Cannot load"),
         ("unfinished_arm:Arm", "unfinished_arm.py, line 1"),
         ("pathlib:Path", "subclass of trainer.arms.Method"),

@@ -34,6 +34,6 @@ def test_scores_are_the_answers_times_the_whole_slim_matrix(name):
 
 def test_gslim_passes_over_a_control_item_that_it_would_have_chosen():
     training = Training(csr_array(RATINGS), questions=6, control=8)
-    control = set(training.popularity.gain_order[:8])
+    control = set(training.control_list)
     assert control & set(fit("gslim")["questions"])
     assert len(set(fit("gslim", training)["questions"]) - control) == 6

@@ -71,7 +71,7 @@ def test_stand_ins_are_kept_out_of_training(bundle):
     assert len(bundle.stand_ins) == 12
     everybody, held_out = (Popularity.of(csr_array(m)) for m in (synthetic_ratings(120, 40), stand_in_ratings(bundle)))
     assert np.array_equal(bundle.arms["gslim"].popularity.counts, everybody.counts - held_out.counts)
-    assert len(bundle.arms["bandit"].method.arrays["users"]) == 108
+    assert len(bundle.arms["bandit"].recommender.arrays["users"]) == 108
 
 
 def test_expected_shares_are_those_of_the_stand_ins(tmp_path):
@@ -145,7 +145,7 @@ def test_damage_is_refused_and_mended_by_building_again(tmp_path, bundle, name, 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda manifest: manifest | {"format": 2}, "format 2.*Upgrade"),
+        (lambda manifest: manifest | {"format": 3}, "format 3.*Upgrade"),
         (lambda manifest: manifest | {"plan": manifest["plan"] | {"questions": 3}}, "manifest.json has changed"),
         (lambda manifest: [], "damaged"),
     ],
@@ -165,7 +165,7 @@ def test_a_missing_bundle_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        ({"items": 22}, "too few items.*need 20"),
+        ({"items": 22}, "too few items.*needs 20"),
         ({"users": 19}, "Only 19 users"),
         ({"arms": {"gslm": {}}}, 'no method "gslm".*gslim'),
         ({"arms": {"gslim": {"parameters": {"l2": 1}}}}, 'no parameter "l2".*l1, lf'),
@@ -207,7 +207,7 @@ from trainer.bundle import load_bundle
 bundle = load_bundle(pathlib.Path(sys.argv[1]))
 for arm in bundle.arms.values():
     answers = Answers.empty(np.zeros(1, np.uint64))
-    answers = answers.extended(arm.ask(answers), np.array([4.0]))
+    answers = answers.extended(arm.next_page(answers), np.array([4.0]))
     print(arm.recommend(answers, bundle.long_tail, 5).items.shape)
 print(sorted(sys.modules.keys() & {"scipy", "numba", "pyarrow", "matplotlib"}))
 """

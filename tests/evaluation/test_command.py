@@ -99,11 +99,16 @@ def test_tables_and_figures(source, tmp_path):
         assert (left_half[..., 1] > 100).mean() > 0.02
 
 
-def test_files_of_an_earlier_run_are_named(source, tmp_path):
-    for name in ("figure1.png", "differences.tex", "figure2.svg", "notes.tex"):
-        (tmp_path / name).write_text("earlier")
-    result = run(source, f"--arms gain --questions 1 --protocol paper --out {tmp_path}")
-    assert "not from this run: differences.tex, figure1.png\n" in result.stderr
+def test_a_second_run_leaves_no_file_of_the_first_and_all_of_the_users(source, tmp_path):
+    (tmp_path / "table1.tex").write_text("mine")
+    options = f"--questions 1 --protocol paper --out {tmp_path}"
+    assert "--force" in run(source, f"--arms gain {options}").stderr
+    (tmp_path / "table1.tex").rename(tmp_path / "notes.tex")
+    run(source, f"--arms gain,same=gain {options}")
+    assert (tmp_path / "differences.tex").exists()
+    run(source, f"--arms gain {options}")
+    assert not (tmp_path / "differences.tex").exists()
+    assert (tmp_path / "notes.tex").read_text() == "mine"
 
 
 def test_users_with_nothing_to_find_are_counted_and_break_no_output(tmp_path):
@@ -127,8 +132,8 @@ def test_users_with_nothing_to_find_are_counted_and_break_no_output(tmp_path):
         ("--questions 60", "none is left to recommend"),
         ("--set l1=4", "ARM.NAME=VALUE"),
         ("--set pop.l1=4", "one of gain, gslim, bandit"),
-        ("--set gslim.l1=much", "gslim.l1: Input should be a valid number"),
-        ("--set gslim.l1=nan", "gslim.l1: Input should be a finite number"),
+        ("--set gslim.l1=much", 'has l1 = "much". Give a number'),
+        ("--set gslim.l1=nan", "Give a number"),
         ("--set gslim.l1=-1", "at least 0"),
         ("--set gslim.novelty=2", "gslim.novelty"),
         ("--set gain.rank=2", "It takes none"),

@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from trainer.arms import Parameter, Training, Unsuitable
 from trainer.arms.contract import interview, synthetic_ratings
-from trainer.arms.slim import GreedySlim
+from trainer.arms.questionnaires.greedy_slim import GreedySlim
 from trainer.errors import InputError
 from trainer.evaluation import replay
+from trainer.evaluation.early_stopping import EarlyStopping
 from trainer.evaluation.experiment import Experiment, evaluate
-from trainer.evaluation.race import Race
 from trainer.evaluation.search import best_first, search
 from trainer.evaluation.splits import hold_out, set_aside, validation_folds
 from trainer.evaluation.tuning import Aim, Recipe, fit_arms
@@ -58,14 +58,14 @@ def test_the_search_passes_over_unusable_points():
     assert len(search([6, 7], lambda point: None, exhaustive=True)) == 42
 
 
-def test_a_race_gives_up_on_clear_losers_only_and_finds_the_best_of_a_full_comparison():
+def test_early_stopping_gives_up_on_clear_losers_only_and_finds_the_best_of_a_full_comparison():
     rng = np.random.default_rng(0)
     ease = rng.random((2, 3000))  # of each user, for every setting alike
     ease[1, ::7] = np.nan
     merits = [0.05, 0, 0.049, 0.06, 0.03]
     settings = [ease + merit + rng.normal(0, 0.1, ease.shape) for merit in merits]
-    race = Race(3000)
-    scores, users = zip(*(race.run(np.hsplit(values, 6)) for values in settings), strict=True)
+    stopping = EarlyStopping(3000)
+    scores, users = zip(*(stopping.judge(np.hsplit(values, 6)) for values in settings), strict=True)
     assert users == (3000, 500, 3000, 3000, 500)
     in_full = [np.nanmean(values, axis=1).mean() for values in settings]
     assert scores == pytest.approx(in_full, abs=0.01)
@@ -85,6 +85,14 @@ class Watched(GreedySlim):
             raise Unsuitable("turn the dial.")
         arrays = super().fit(training, {"l1": 1, "lf": 1})
         return arrays | {"weights": arrays["weights"] if parameters["dial"] == 1 else 1 / (1 + arrays["weights"])}
+
+
+class Short(Watched):
+    @classmethod
+    def fit(cls, training, parameters):
+        if parameters["dial"] == 1 and training.questions > AIM.questions:
+            raise Unsuitable("too few questions.")
+        return super().fit(training, parameters)
 
 
 def watched(**parameters):
@@ -108,14 +116,8 @@ def test_tuning_fits_for_the_aims_questions_and_spares_a_hopeless_value_its_othe
 
 
 def test_the_best_value_that_allows_all_questions_is_fitted():
-    class Short(Watched):
-        @classmethod
-        def fit(cls, training, parameters):
-            if parameters["dial"] == 1 and training.questions > AIM.questions:
-                raise Unsuitable("too few questions.")
-            return super().fit(training, parameters)
-
-    fitted = fit_arms([Recipe("mine", Short, {"dial": [1, 2]})], Training(MATRIX, 20), AIM)["mine"]
+    options = ArmOptions(method="tests.evaluation.test_tuning:Short")
+    fitted = fit_arms([Recipe.of("mine", options)], Training(MATRIX, 20), AIM)["mine"]
     assert fitted.parameters == {"dial": 2}
 
 

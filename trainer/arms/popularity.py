@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trainer.arms.answers import BoolArray, FloatArray, IntArray
+from trainer.options.arms import Pool
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -48,16 +49,21 @@ class Popularity:
         return long_tail(self.counts)
 
     @cached_property
-    def gain_order(self) -> IntArray:
-        """The long tail in gain order. A study's control list is its beginning."""
-        order = descending(self.gains)
-        return order[self.long_tail[order]]
+    def by_count(self) -> IntArray:
+        """All items, the most rated first."""
+        return descending(self.counts)
 
-    def askable(self, control: int) -> BoolArray:
-        """Mark all items but a control list of this length."""
-        askable = np.ones(len(self.counts), bool)
-        askable[self.gain_order[:control]] = False
-        return askable
+    def pool(self, name: Pool) -> BoolArray:
+        """Mark the items that a list may hold."""
+        return self.long_tail if name == "long_tail" else np.ones_like(self.long_tail)
+
+    def by_gain(self, pool: Pool) -> IntArray:
+        """Return the pool in gain order. A study's control list is its beginning."""
+        return self._gain_order[self.pool(pool)[self._gain_order]]
+
+    @cached_property
+    def _gain_order(self) -> IntArray:
+        return descending(self.gains)
 
     def discount(self, novelty: float) -> FloatArray:
         """Return each item's factor on its score, (1 + count / mean count)^(−2·novelty).

@@ -1,29 +1,14 @@
-"""Picking the first few items of each row, without sorting the rest."""
+"""Rows of items, one for each user: blanking, joining and looking up."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from trainer.arms.answers import FloatArray, IntArray
+from trainer.formats import NONE
 
-NONE = -1  # fills a row that has too few items
-GROUPS_PER_PLACE = 16
-
-
-def top(scores: FloatArray, n: int) -> IntArray:
-    """Return rows × n columns with the highest positive scores, best first. Ties go to the lower column."""
-    users, items = scores.shape
-    floor = np.full((users, 1), np.finfo(scores.dtype).tiny)
-    if items > n:
-        # The n-th highest of some groups' maxima is at most the n-th highest score, and few scores reach it.
-        groups = min(GROUPS_PER_PLACE * n, items)
-        grouped = scores[:, : items - items % groups].reshape(users, items // groups, groups)
-        maxima = np.fmax.reduce(grouped, axis=1, initial=0)
-        floor = np.maximum(floor, np.partition(maxima, -n, axis=1)[:, [-n]])
-    rows, columns = np.divmod(np.flatnonzero(scores >= floor), items)
-    columns = columns[np.lexsort((-scores[rows, columns], rows))]
-    places = np.arange(len(rows)) - np.searchsorted(rows, np.arange(users))[rows]
-    best = np.full((users, n), NONE)
-    best[rows[places < n], places[places < n]] = columns[places < n]
-    return best
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 def without(candidates: IntArray, barred: IntArray) -> IntArray:
@@ -35,3 +20,10 @@ def first(n: int, *candidates: IntArray) -> IntArray:
     """Return rows × n: the first entries that are not blank, going through the arrays from left to right."""
     joined = np.hstack(candidates)
     return np.take_along_axis(joined, np.argsort(joined == NONE, axis=1, kind="stable")[:, :n], axis=1)
+
+
+def look_up(ratings: "csr_array", items: IntArray) -> FloatArray:
+    """Return each user's ratings of their row of `items`, 0 where there is none."""
+    users = np.repeat(np.arange(len(items)), items.shape[1])
+    found = np.asarray(ratings[users, items.ravel()]).reshape(items.shape) if items.size else np.zeros(items.shape)
+    return np.where(items == NONE, 0, found)

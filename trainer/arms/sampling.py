@@ -34,11 +34,11 @@ def draw(costs: FloatArray, scale: float, uniform: Callable[[int], FloatArray]) 
     drawn: IntArray = proposed[np.arange(rows), accepted.argmax(axis=1)]
     left = np.flatnonzero(~accepted.any(axis=1))
     for part in parts(len(left), length):
-        drawn[left[part]] = _race(weights(costs[left[part]], scale), -np.log(waits[left[part]]))
+        drawn[left[part]] = _shortest_wait(weights(costs[left[part]], scale), -np.log(waits[left[part]]))
     return drawn
 
 
-def _race(weights: FloatArray, waits: FloatArray) -> IntArray:
+def _shortest_wait(weights: FloatArray, waits: FloatArray) -> IntArray:
     """Of exponential waits divided by weights, each is the shortest in proportion to its weight.
 
     Drawing a block and then a column in it takes 2√length waits. Unlike a search of the cumulative sums,

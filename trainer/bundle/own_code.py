@@ -8,22 +8,31 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
-from trainer.arms import Method
-from trainer.arms.registry import import_from
+from trainer.arms.method import Component
+from trainer.arms.registry import import_from, is_own
+from trainer.bundle.bundle import Bundle
 from trainer.errors import InputError
 
 
-def own_sources(methods: Iterable[type[Method]], beside: Path) -> dict[str, Path]:
-    """Return, by module name, the files that define these methods, and those imported from the folder `beside`."""
-    classes = [base for method in methods for base in method.__mro__ if issubclass(base, Method)]
-    defining = {base.__module__ for base in classes if _is_own(base.__module__)}
+def own_sources(bundle: Bundle) -> dict[str, Path]:
+    """Return, by module name, the files that define the bundle's own arms, and those imported from beside it."""
+    components = [part.component for pairing in bundle.pairings.values() for part in pairing.parts]
+    classes = [base for component in components for base in component.__mro__ if issubclass(base, Component)]
+    defining = {base.__module__ for base in classes if is_own(base.__module__)}
+    if "__main__" in defining:
+        raise InputError("An own arm that is defined in a script or a notebook cannot be stored. Move it to a module.")
     sources = {}
     for name, module in list(sys.modules.items()) if defining else ():
-        file, place = Path(getattr(module, "__file__", None) or ""), beside.resolve().joinpath(*name.split("."))
-        lies_beside = file in (place.with_name(f"{place.name}.py"), place / "__init__.py")
-        if file.suffix == ".py" and (name in defining or lies_beside) and _is_own(name):
+        file = Path(getattr(module, "__file__", None) or "")
+        if file.suffix == ".py" and is_own(name) and (name in defining or lies_in(bundle.beside, name, file)):
             sources[name] = file
     return sources
+
+
+def lies_in(folder: Path, module: str, file: Path) -> bool:
+    """Is the module imported from this folder? That of an installed one may be further below, as in a .venv."""
+    place = folder.resolve().joinpath(*module.split("."))
+    return file in (place.with_name(f"{place.name}.py"), place / "__init__.py")
 
 
 def check_sources(copies: Iterable[Path], beside: Path) -> None:
@@ -45,7 +54,3 @@ def _source(module: str) -> Path | None:
     except ModuleNotFoundError:  # its package
         return None
     return Path(spec.origin) if spec and spec.origin else None
-
-
-def _is_own(module: str) -> bool:
-    return module.partition(".")[0] not in ("trainer", "study_app", "__main__")

@@ -1,93 +1,85 @@
 """Write a bundle so that an interruption at any point leaves the earlier one usable."""
 
-import fcntl
-import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from trainer.arms import Arrays
-from trainer.bundle.manifest import CATALOGUE, HASH_IN_PATH, MANIFEST, POSTERS, Listing, Manifest, checksum
+from trainer.arms import Learned
+from trainer.bundle.bundle import Bundle
+from trainer.bundle.manifest import CATALOGUE, CODE, FILES, HASH_IN_PATH, MANIFEST, POSTERS, Listing
 from trainer.errors import InputError
+from trainer.outputs import checksum, flush
 
 STAGE = ".building"
+FILE_NAME = re.compile(r"[A-Za-z0-9_][\w.-]{0,99}", re.ASCII)
 
 
 def write_bundle(
-    folder: Path, manifest: Manifest, listing: Listing, copies: Mapping[str, Path], arrays: Mapping[str, Arrays]
+    folder: Path, bundle: Bundle, sources: dict[str, Path], check: Callable[[Path], None] = lambda _: None
 ) -> None:
-    """Write the files aside, move them under their hash, and only then replace the manifest.
+    """Write the bundle aside, move its files under their hash, and only then replace the manifest.
 
-    `copies` maps names in the bundle to the files that they are copies of.
+    `sources` are the own arms' modules. `check` gets the folder of the finished bundle before it takes the earlier
+    one's place, and may refuse it. The caller sees to it that nobody else writes to `folder` meanwhile.
     """
-    folder.mkdir(parents=True, exist_ok=True)
     stage = folder / STAGE
-    with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)  # a second writer waits
+    shutil.rmtree(stage, ignore_errors=True)
+    try:
+        draft = stage / "draft"
+        _write_contents(draft, bundle, sources)
+        files = {path.relative_to(draft).as_posix(): checksum(path) for path in _walk(draft) if path.is_file()}
+        manifest = bundle.manifest.model_copy(update={"files": files})
+        manifest = manifest.model_copy(update={"hash": manifest.content_hash()})
+        staged, contents = draft.rename(manifest.contents(stage)), manifest.contents(folder)
+        (stage / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+        check(stage)
+        for path in _walk(stage):
+            flush(path)
+        if contents.exists():  # the same bundle again: mend it file by file, as a server may be reading it
+            for name in files:
+                (contents / name).parent.mkdir(parents=True, exist_ok=True)
+                (staged / name).replace(contents / name)
+        else:
+            staged.rename(contents)
+        (stage / MANIFEST).replace(folder / MANIFEST)
+        flush(folder)
+    finally:
         shutil.rmtree(stage, ignore_errors=True)
-        try:
-            _stage(stage, listing, copies, arrays)
-            files = {path.relative_to(stage).as_posix(): checksum(path) for path in _walk(stage) if path.is_file()}
-            manifest = manifest.model_copy(update={"files": files})
-            manifest = manifest.model_copy(update={"hash": manifest.content_hash()})
-            (stage / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-            _flush(stage)
-            contents = manifest.contents(folder)
-            if contents.exists():  # the same bundle again: mend it file by file, as a server may be reading it
-                for name in files:
-                    (contents / name).parent.mkdir(parents=True, exist_ok=True)
-                    (stage / name).replace(contents / name)
-                (stage / MANIFEST).replace(folder / MANIFEST)
-            else:
-                stage.rename(contents)
-                (contents / MANIFEST).replace(folder / MANIFEST)
-            os.fsync(descriptor)
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
-        for earlier in folder.iterdir():
-            if earlier != contents and re.fullmatch(f"[0-9a-f]{{{HASH_IN_PATH}}}", earlier.name):
-                shutil.rmtree(earlier)
+    for earlier in folder.iterdir():
+        if earlier != contents and re.fullmatch(f"[0-9a-f]{{{HASH_IN_PATH}}}", earlier.name):
+            shutil.rmtree(earlier)
 
 
-def _stage(stage: Path, listing: Listing, copies: Mapping[str, Path], arrays: Mapping[str, Arrays]) -> None:
-    for name in {POSTERS, *map(os.path.dirname, copies)}:
-        (stage / name).mkdir(parents=True, exist_ok=True)
-    for name, original in copies.items():
-        shutil.copyfile(original, stage / name)
-    (stage / CATALOGUE).write_text(listing.model_dump_json(), encoding="utf-8")
-    for group, named in arrays.items():
-        _save(stage / group, named)
+def _write_contents(folder: Path, bundle: Bundle, sources: dict[str, Path]) -> None:
+    (folder / POSTERS).mkdir(parents=True)
+    images = {name for item in bundle.items for name in (item.poster, item.small_poster)}
+    for name in filter(None, images | {credit.logo for credit in bundle.credits}):
+        shutil.copyfile(bundle.posters / name, folder / POSTERS / name)
+    for module, file in sources.items():
+        (folder / CODE).mkdir(exist_ok=True)
+        shutil.copyfile(file, folder / CODE / f"{module}.py")
+    (folder / CATALOGUE).write_text(Listing(items=bundle.items, credits=bundle.credits).as_json(), encoding="utf-8")
+    for name, learned in bundle.stored.items():
+        _save(folder / name, learned, owner=name)
 
 
-def _save(folder: Path, arrays: Arrays) -> None:
+def _save(folder: Path, learned: Learned, owner: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, array in arrays.items():
-        if not name.isidentifier() or np.asarray(array).dtype.hasobject:
+    for name, value in learned.items():
+        if isinstance(value, bytes) and FILE_NAME.fullmatch(name):
+            (folder / FILES).mkdir(exist_ok=True)
+            (folder / FILES / name).write_bytes(value)
+        elif name.isidentifier() and not np.asarray(value).dtype.hasobject:
+            np.save(folder / f"{name}.npy", value, allow_pickle=False)
+        else:
             raise InputError(
-                f'The array "{name}" of {folder.name} cannot be stored. '
-                "A method's fit has to return dense NumPy arrays of numbers, named like Python variables."
+                f'"{name}" of {owner} cannot be stored. A fit has to return dense NumPy arrays of numbers or text, '
+                'named like Python variables, or the bytes of files, with plain names such as "model.npz".'
             )
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
 def _walk(folder: Path) -> list[Path]:
     return sorted(folder.rglob("*"), key=str)
-
-
-def _flush(folder: Path) -> None:
-    for path in [*_walk(folder), folder]:
-        with _opened(path) as descriptor:
-            os.fsync(descriptor)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -7,21 +7,15 @@ from scipy.sparse import csr_array
 
 from trainer.arms import BoolArray, FloatArray, IntArray
 from trainer.arms.popularity import gain
-from trainer.arms.ranking import NONE
-
-
-def look_up(ratings: csr_array, items: IntArray) -> FloatArray:
-    """Return each user's ratings of their row of `items`, 0 where there is none."""
-    users = np.repeat(np.arange(len(items)), items.shape[1])
-    found = np.asarray(ratings[users, items.ravel()]).reshape(items.shape) if items.size else np.zeros(items.shape)
-    return np.where(items == NONE, 0, found)
+from trainer.arms.ranking import look_up
+from trainer.formats import NONE
 
 
 def ideal(targets: csr_array, asked: IntArray, pool: BoolArray, n: int) -> FloatArray:
     """Return users × n: each user's highest ratings among the items that could have been recommended."""
     user = np.repeat(np.arange(len(asked)), np.diff(targets.indptr))
     keys = user * len(pool) + targets.indices
-    asked_keys = np.arange(len(asked))[:, None] * len(pool) + asked
+    asked_keys = (np.arange(len(asked))[:, None] * len(pool) + asked)[asked != NONE]
     stars = targets.data * (pool[targets.indices] & ~np.isin(keys, asked_keys, kind="table"))
     # One sort for all users: an offset per user keeps their ratings together.
     offset = user * (float(stars.max(initial=0)) + 1)

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from trainer.arms import FloatArray, Parameters
 from trainer.colours import colour
-from trainer.evaluation.experiment import NOVELTIES, Cell, Choice, Evaluation, Protocol
+from trainer.evaluation.experiment import NOVELTIES, Cell, Choice, Evaluation, Targets
 from trainer.evaluation.paper import Published
+from trainer.evaluation.recipe import written
 from trainer.evaluation.replay import POOL_NAMES, POOLS
 from trainer.reporting.figures import MARKERS, figure, heat_map
 
@@ -21,16 +22,20 @@ ORDINARY_SLIM = ("pop", "var", "greedy")
 def draw_figures(folder: Path, evaluation: Evaluation, paper: Published | None) -> None:
     """Figure 1 is drawn if an arm on ordinary SLIM was evaluated. Tuning surfaces are those of the first split."""
     experiment = evaluation.experiment
-    ordinary = [arm for arm in experiment.arms if arm in (*ORDINARY_SLIM, "gain")]
-    others = [arm for arm in experiment.arms if arm not in ("pop", "var")]
+    formats = {name: entry.recipe.pairing.format.name for name, entry in experiment.entries.items()}
+    ratings = [name for name, format in formats.items() if format == "rating"]
+    ordinary = [arm for arm in ratings if arm in (*ORDINARY_SLIM, "gain")]
+    others = [arm for arm in ratings if arm not in ("pop", "var")]
     has_first = ordinary not in ([], ["gain"])
     for protocol in experiment.protocols:
         suffix = "" if protocol == "paper" else f"-{protocol}"
         if has_first:
             title = "Questionnaires on ordinary SLIM"
             _curves(folder / f"figure1{suffix}", title, evaluation, paper, protocol, ordinary)
-        if not has_first or set(others) - set(ordinary):
+        if others and (not has_first or set(others) - set(ordinary)):
             _curves(folder / f"figure2{suffix}", "Accuracy by number of questions", evaluation, paper, protocol, others)
+        if len(ratings) < len(formats):
+            _curves(folder / f"formats{suffix}", "Quality against pages", evaluation, paper, protocol, list(formats))
     _trade_off(folder / "novelty", evaluation)
     for choice in evaluation.choices:
         if choice.seed == experiment.seed and any(trial.score is not None for trial in choice.trials):
@@ -38,7 +43,7 @@ def draw_figures(folder: Path, evaluation: Evaluation, paper: Published | None) 
 
 
 def _style(evaluation: Evaluation, arm: str) -> dict[str, Any]:
-    marker = MARKERS[list(evaluation.experiment.arms).index(arm) % len(MARKERS)]
+    marker = MARKERS[list(evaluation.experiment.entries).index(arm) % len(MARKERS)]
     return {"color": colour(arm), "marker": marker, "markersize": 4.5}
 
 
@@ -48,32 +53,38 @@ def _means(evaluation: Evaluation, cells: Sequence[Cell]) -> FloatArray:
 
 
 def _curves(
-    stem: Path, title: str, evaluation: Evaluation, paper: Published | None, protocol: Protocol, arms: Sequence[str]
+    stem: Path, title: str, evaluation: Evaluation, paper: Published | None, protocol: Targets, arms: Sequence[str]
 ) -> None:
-    counts = sorted({0, *evaluation.experiment.questions})
+    """With `until_known`, a point stands at the mean number of pages that were answered."""
+    entries = evaluation.experiment.entries
+    mixed = any(entries[arm].recipe.pairing.format.name != "rating" for arm in arms)
     with figure(stem, f"{title} ({protocol} protocol, 95% intervals)", len(POOLS)) as panels:
         for panel, pool in zip(panels, POOLS, strict=True):
             for arm in arms:
-                cells = [Cell(protocol, arm, count, pool, "ndcg@10") for count in counts]
+                entry, format = entries[arm], entries[arm].recipe.pairing.format.name
+                cells = [Cell(protocol, arm, count, pool, "ndcg@10") for count in sorted({0, *entry.counts})]
+                pages = _means(evaluation, [cell._replace(metric="pages") for cell in cells])[0]
+                counts = pages if entry.listens else [cell.questions for cell in cells]
                 values, low, high = _means(evaluation, cells)
                 style = _style(evaluation, arm)
-                panel.plot(counts, values, label=arm, **style)
+                panel.plot(counts, values, label=f"{arm} ({format})" if mixed and format not in arm else arm, **style)
                 panel.fill_between(counts, low, high, color=colour(arm), alpha=0.12, linewidth=0)
                 published = {cell.questions: value for cell in cells if paper and (value := paper.value(cell))}
                 if paper and published:
                     label = f"{arm} (paper, {paper.name})"
                     panel.plot(list(published), list(published.values()), ":", label=label, fillstyle="none", **style)
-            panel.set(title=POOL_NAMES[pool], xlabel="Questions", ylabel="NDCG@10")
+            panel.set(title=POOL_NAMES[pool], xlabel="Pages" if mixed else "Questions", ylabel="NDCG@10")
             panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
 
 
 def _trade_off(stem: Path, evaluation: Evaluation) -> None:
     experiment = evaluation.experiment
-    protocol, questions = experiment.protocols[0], experiment.trade_off_questions
-    title = f"Novelty from 1 (left) to 0 (right), after {questions} questions ({protocol} protocol)"
+    protocol, counts = experiment.protocols[0], {name: entry.main_count for name, entry in experiment.entries.items()}
+    pages = " or ".join(map(str, sorted(set(counts.values()))))
+    title = f"Novelty from 1 (left) to 0 (right), after {pages} pages ({protocol} protocol)"
     with figure(stem, title, len(POOLS)) as panels:
         for panel, pool in zip(panels, POOLS, strict=True):
-            for arm in experiment.arms:
+            for arm, questions in counts.items():
                 known, hits = (
                     _means(evaluation, [Cell(protocol, arm, questions, pool, metric, level) for level in NOVELTIES])[0]
                     for metric in ("popularity", "precision@10")
@@ -86,7 +97,7 @@ def _trade_off(stem: Path, evaluation: Evaluation) -> None:
 
 def _surface(stem: Path, choice: Choice) -> None:
     """Plot the first two tuned parameters, with the best score over any others."""
-    across, up = [*choice.recipe.tuned, ""][:2]
+    across, up = [*(name for name in choice.recipe.tuned if name in choice.trials[0].parameters), ""][:2]
     columns, rows = list(choice.recipe.grid[across]), list(choice.recipe.grid.get(up, [0]))
     values = np.full((len(rows), len(columns)), np.nan)
 
@@ -100,7 +111,7 @@ def _surface(stem: Path, choice: Choice) -> None:
                 panel.plot(place[1], place[0], "x", color="#8a8f98")
             else:
                 values[place] = np.fmax(values[place], trial.score)
-        row_names = [f"{value:.10g}" if up else "" for value in rows]
-        column_names = [f"{value:.10g}" for value in columns]
+        row_names = [written(value) if up else "" for value in rows]
+        column_names = [written(value) for value in columns]
         heat_map(panel, values, row_names, column_names, "Validation NDCG@10", cell(choice.parameters))
         panel.set(title="★ chosen, × unusable, blank: not tried", xlabel=across, ylabel=up)

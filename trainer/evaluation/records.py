@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import product
 from typing import Any
 
-from trainer.evaluation.experiment import METRICS, NOVELTIES, Cell, Evaluation, Experiment, Protocol
+from trainer.evaluation.experiment import METRICS, NOVELTIES, Cell, Evaluation, Experiment, Targets
 from trainer.evaluation.paper import Published
 from trainer.evaluation.replay import POOLS
 
@@ -30,15 +30,15 @@ def records(evaluation: Evaluation, paper: Published | None) -> dict[str, list[R
         "set_aside_results": means(_cells(experiment, others, METRICS)),
         "differences": [
             _place(cell)
-            | {"baseline": experiment.baseline}
-            | asdict(evaluation.difference(cell, cell._replace(arm=experiment.baseline)))
+            | {"baseline": experiment.baseline, "baseline_questions": experiment.rival(cell).questions}
+            | asdict(evaluation.difference(cell, experiment.rival(cell)))
             for cell in _cells(experiment, experiment.protocols, METRICS)
             if cell.arm != experiment.baseline
         ],
-        "answers": means(_cells(experiment, experiment.protocols, ["known", "fallback"])),
+        "answers": means(_cells(experiment, experiment.protocols, ["known", "fallback", "pages"])),
         "novelty": means(
-            Cell(first, arm, experiment.trade_off_questions, pool, metric, level)
-            for arm, pool, level, metric in product(experiment.arms, POOLS, NOVELTIES, TRADE_OFF)
+            Cell(first, entry.name, entry.main_count, pool, metric, level)
+            for entry, pool, level, metric in product(experiment.entries.values(), POOLS, NOVELTIES, TRADE_OFF)
         ),
         "parameters": [
             {"arm": choice.recipe.name, "seed": choice.seed, "name": name, "value": value}
@@ -55,12 +55,12 @@ def records(evaluation: Evaluation, paper: Published | None) -> dict[str, list[R
     }
 
 
-def _cells(experiment: Experiment, protocols: Sequence[Protocol], metrics: Sequence[str]) -> Iterator[Cell]:
+def _cells(experiment: Experiment, protocols: Sequence[Targets], metrics: Sequence[str]) -> Iterator[Cell]:
     """An arm that asks nothing has its one result under every number of questions, and under 0."""
-    for protocol, recipe in product(protocols, experiment.recipes()):
-        counts = experiment.questions if recipe.method.listens else sorted({0, *experiment.questions})
+    for protocol, entry in product(protocols, experiment.entries.values()):
+        counts = entry.counts if entry.listens else sorted({0, *entry.counts})
         for questions, pool, metric in product(counts, POOLS, metrics):
-            yield Cell(protocol, recipe.name, questions, pool, metric)
+            yield Cell(protocol, entry.name, questions, pool, metric)
 
 
 def _place(cell: Cell) -> Record:

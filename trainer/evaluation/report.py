@@ -1,20 +1,21 @@
 """An evaluation as the paper's Tables 1-3, and two tables more."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
-from trainer.evaluation.experiment import METRICS, Cell, Evaluation, Experiment, Protocol
+from trainer.evaluation.experiment import METRICS, Cell, Evaluation, Experiment, Targets
 from trainer.evaluation.intervals import Estimate
 from trainer.evaluation.paper import Published
+from trainer.evaluation.recipe import describe
 from trainer.evaluation.records import records
 from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
-from trainer.evaluation.tuning import describe
 from trainer.reporting.folder import write_results
 from trainer.reporting.result_tables import Table
 
-OPTIONAL = r"table2|differences|parameters|set_aside_results|tuning(-.+)?|figure[12](-set-aside)?"
+FILES = ("data.csv", "results.csv", "answers.csv", "answers.tex", "novelty.csv", "table[13].tex")  # of every run
 HEADINGS = [metric.replace("ndcg", "NDCG").replace("precision", "P").replace("recall", "R") for metric in METRICS]
 MISSING = "–"
 
@@ -37,17 +38,17 @@ def write_report(folder: Path, evaluation: Evaluation, paper: Published | None) 
     from trainer.evaluation.plots import draw_figures
 
     numbers = {"data": [asdict(evaluation.data)], **records(evaluation, paper)}
-    write_results(folder, numbers, tables(evaluation, paper), lambda: draw_figures(folder, evaluation, paper), OPTIONAL)
+    write_results(folder, numbers, tables(evaluation, paper), lambda: draw_figures(folder, evaluation, paper))
 
 
 def _rows(experiment: Experiment) -> Iterator[tuple[str, int]]:
-    for recipe in experiment.recipes():
-        for questions in experiment.questions if recipe.method.listens else [0]:
-            yield recipe.name, questions
+    for entry in experiment.entries.values():
+        for questions in entry.counts if entry.listens else [0]:
+            yield entry.name, questions
 
 
 def _number(value: float | None, style: str = ".4f") -> str:
-    return MISSING if value is None else format(value, style).replace("0.", ".", abs(value) < 1).replace("-", "−")
+    return MISSING if value is None else re.sub(r"\b0\.", ".", format(value, style)).replace("-", "−")
 
 
 def _interval(estimate: Estimate, style: str = ".4f") -> str:
@@ -73,8 +74,9 @@ def _parameters(evaluation: Evaluation, paper: Published | None) -> Table:
     for arm in evaluation.experiment.arms:
         for choice in evaluation.choices:
             if choice.recipe.name == arm and choice.parameters:
-                score = next((trial.score for trial in choice.trials if trial.parameters == choice.parameters), None)
-                novelty = {"novelty": choice.recipe.novelty} if choice.recipe.novelty else {}
+                chosen = choice.parameters.items()  # a trial lacks those of further recommenders
+                score = next((each.score for each in choice.trials if each.parameters.items() <= chosen), None)
+                novelty = choice.recipe.pairing.options.model_dump(include={"novelty"}, exclude_defaults=True)
                 tried = str(len(choice.trials) or "fixed")
                 rows.append([arm, str(choice.seed), describe(choice.parameters | novelty), tried, _number(score)])
         if paper and arm in paper.parameters:
@@ -82,14 +84,14 @@ def _parameters(evaluation: Evaluation, paper: Published | None) -> Table:
     return Table("Table 2. Parameters", ["Arm", "Seed", "Chosen", "Settings tried", "Validation NDCG@10"], rows)
 
 
-def _accuracy(evaluation: Evaluation, paper: Published | None, protocol: Protocol, pool: Pool) -> Table:
+def _accuracy(evaluation: Evaluation, paper: Published | None, protocol: Targets, pool: Pool) -> Table:
     rows = []
     for arm, questions in _rows(evaluation.experiment):
         cells = [Cell(protocol, arm, questions, pool, metric) for metric in METRICS]
         rows.append([arm, str(questions), *(_interval(evaluation.mean(cell)) for cell in cells)])
         if paper and any(published := [paper.value(cell) for cell in cells]):
             rows.append([f"{arm} (paper)", str(questions), *map(_number, published)])
-    title = f"Table 3. {POOL_NAMES[pool]}, {protocol} protocol, after k questions (± half of a 95% interval)"
+    title = f"Table 3. {POOL_NAMES[pool]}, {protocol} protocol, after k pages (± half of a 95% interval)"
     return Table(title, ["Arm", "k", *HEADINGS], rows)
 
 
@@ -97,12 +99,13 @@ def _differences(evaluation: Evaluation) -> Table:
     experiment = evaluation.experiment
     columns = list(product(experiment.protocols, POOLS))
     rows = []
-    for arm, questions in product(experiment.arms, experiment.questions):
-        if arm != experiment.baseline:
+    for arm, entry in experiment.entries.items():
+        for questions in entry.counts if arm != experiment.baseline else ():
             cells = [Cell(protocol, arm, questions, pool, "ndcg@10") for protocol, pool in columns]
-            differences = [evaluation.difference(cell, cell._replace(arm=experiment.baseline)) for cell in cells]
-            rows.append([arm, str(questions), *(_interval(difference, "+.4f") for difference in differences)])
-    header = ["Arm", "k", *(f"{POOL_NAMES[pool]}, {protocol}" for protocol, pool in columns)]
+            differences = [evaluation.difference(cell, experiment.rival(cell)) for cell in cells]
+            counts = str(questions), str(experiment.rival(cells[0]).questions)
+            rows.append([arm, *counts, *(_interval(difference, "+.4f") for difference in differences)])
+    header = ["Arm", "k", "Against k", *(f"{POOL_NAMES[pool]}, {protocol}" for protocol, pool in columns)]
     return Table(f"NDCG@10 minus that of {experiment.baseline}, paired by user", header, rows)
 
 
@@ -114,6 +117,7 @@ def _answers(evaluation: Evaluation) -> Table:
         shares = [evaluation.mean(cell._replace(metric=metric)).value for metric in ("known", "fallback")]
         left_out = [evaluation.mean(cell._replace(pool=pool, metric="ndcg@10")).left_out for pool in POOLS]
         percents = [MISSING if share is None else f"{share:.1%}" for share in shares]
-        rows.append([arm, str(questions), *percents, *map(str, left_out)])
-    header = ["Arm", "k", "Known", "Long-tail fallback", "Left out, all items", "Left out, long tail"]
+        pages = format(evaluation.mean(cell._replace(metric="pages")).value, ".3g")
+        rows.append([arm, str(questions), pages, *percents, *map(str, left_out)])
+    header = ["Arm", "k", "Mean pages", "Known", "Long-tail fallback", "Left out, all items", "Left out, long tail"]
     return Table(f"Answers, and users left out for having nothing to find, {protocol} protocol", header, rows)

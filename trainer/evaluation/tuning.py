@@ -1,33 +1,35 @@
-"""From options and ratings to fitted arms. Every method is tuned by the same search, for the same aim."""
+"""From recipes and ratings to fitted arms. Every arm is tuned by the same search, for the same aim."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from pathlib import Path
 
 import numpy as np
 
-from trainer.arms import Arm, Arrays, FloatArray, Method, Parameters, Training, Unsuitable, find_method
-from trainer.arms.registry import check_parameters
+from trainer.arms import Arm, FloatArray, Learned, Parameters, Training, Unsuitable
+from trainer.arms.pairing import Pairing, Part
 from trainer.errors import InputError
-from trainer.evaluation.race import Race
-from trainer.evaluation.replay import Checkpoint, Pool, replay
+from trainer.evaluation.early_stopping import EarlyStopping
+from trainer.evaluation.recipe import Recipe, describe
+from trainer.evaluation.replay import Checkpoint, replay
 from trainer.evaluation.search import Point, Score, search
 from trainer.evaluation.splits import Newcomers, validation_folds
-from trainer.options.arms import ArmOptions
+from trainer.options.arms import ParameterValue, Pool
 from trainer.progress import task
+
+__all__ = ["Aim", "Fitted", "Recipe", "Trial", "describe", "fit_arms"]
 
 log = logging.getLogger(__name__)
 
 Fold = tuple[Training, Newcomers]
 
-HEAT = 512  # validation users between two comparisons with the best setting
+BATCH = 512  # validation users between two comparisons with the best setting
 
 
 @dataclass(frozen=True)
 class Aim:
-    """NDCG@n after some questions, averaged over pools."""
+    """NDCG@n averaged over pools, after so many pages for arms that have no length of their own."""
 
     questions: int
     n: int
@@ -35,107 +37,128 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """An arm's options, checked."""
-
-    name: str
-    method: type[Method]
-    grid: Mapping[str, Sequence[float]]  # a fixed parameter has one value
-    novelty: float = 0
-
-    @classmethod
-    def of(cls, name: str, options: ArmOptions, beside: Path | None = None) -> "Recipe":
-        method = find_method(options.method or name, beside)
-        check_parameters(name, method, options.parameters)
-        grid = {key: parameter.grid for key, parameter in method.space.items()}
-        return cls(name, method, grid | {key: [value] for key, value in options.parameters.items()}, options.novelty)
-
-    @property
-    def tuned(self) -> list[str]:
-        return [name for name, values in self.grid.items() if len(values) > 1]
-
-    def at(self, point: Point) -> dict[str, float]:
-        return {name: float(values[place]) for (name, values), place in zip(self.grid.items(), point, strict=True)}
-
-
-@dataclass(frozen=True)
 class Trial:
-    parameters: dict[str, float]
+    parameters: dict[str, ParameterValue]
     score: Score  # the aim, on validation users; None if the parameters do not suit the ratings
     users: int  # fewer than all if it was given up early
 
 
 @dataclass(frozen=True)
 class Fitted:
-    arm: Arm
-    arrays: Arrays
-    parameters: dict[str, float]
-    trials: list[Trial]  # empty if nothing was tuned
+    arms: Mapping[str, Arm]  # by recommender, the arm's own first
+    learned: Mapping[str, Learned]  # by each part's folder
+    parameters: dict[str, ParameterValue]
+    trials: list[Trial]  # with the arm's own recommender; empty if nothing was tuned
+
+    @property
+    def arm(self) -> Arm:
+        return next(iter(self.arms.values()))
 
 
 def fit_arms(recipes: Sequence[Recipe], training: Training, aim: Aim, exhaustive: bool = False) -> dict[str, Fitted]:
     """Tune each arm's open parameters on validation users from `training`, then fit it on all of `training`."""
-    trials = _tune_all([recipe for recipe in recipes if recipe.tuned], training, aim, exhaustive)
-    training = replace(training, cache={})  # what the fits share is freed on return
-    return {recipe.name: _fit_best(recipe, training, trials.get(recipe.name, [])) for recipe in recipes}
+    training = replace(training, pools=aim.pools, cache={})  # what the fits share is freed on return
+    tunings = _tune_all([recipe for recipe in recipes if recipe.tuned], training, aim, exhaustive)
+    fitted = {}
+    for recipe in recipes:
+        with recipe.explaining_errors():
+            fitted[recipe.name] = _fit_best(recipe, training, *tunings.get(recipe.name, ([], {})))
+    return fitted
 
 
-def describe(parameters: Parameters) -> str:
-    return ", ".join(f"{name} = {value:.10g}" for name, value in parameters.items())
+def _tune_all(
+    recipes: Sequence[Recipe], training: Training, aim: Aim, exhaustive: bool
+) -> dict[str, tuple[list[Trial], Parameters]]:
+    """Return each arm's trials with its own recommender, and the parameters of its further recommenders."""
+    splits = validation_folds(training.matrix, training.seed) if recipes else []
+    folds = [(replace(training, matrix=matrix, cache={}), newcomers) for matrix, newcomers in splits]
+    tunings = {}
+    for recipe in recipes:
+        with recipe.explaining_errors():
+            own, *further = (recipe.pairing.with_only(name) for name in recipe.pairing.readers)
+            # A pairing is judged as one, and its two parts take turns: a search of all combinations would take too
+            # long. The recommender goes first and last, as it is the quicker to fit.
+            asker, *reader = own.parts
+            trials = _tune(recipe, own, [*reader, asker, *reader], {}, folds, aim, exhaustive)
+            chosen, further_parameters = next(iter(_best_first(trials)), {}), {}
+            for pairing in further:
+                tried = _tune(recipe, pairing, pairing.parts[1:], chosen, folds, aim, exhaustive)
+                best = next(iter(_best_first(tried)), {})
+                further_parameters |= {key: value for key, value in best.items() if key not in asker.keys}
+            tunings[recipe.name] = trials, further_parameters
+    return tunings
 
 
-def _tune_all(recipes: Sequence[Recipe], training: Training, aim: Aim, exhaustive: bool) -> dict[str, list[Trial]]:
-    folds = [
-        (replace(training, matrix=matrix, questions=aim.questions, cache={}), newcomers)
-        for matrix, newcomers in (validation_folds(training.matrix, training.seed) if recipes else [])
-    ]
-    return {recipe.name: _tune(recipe, folds, aim, exhaustive) for recipe in recipes}
-
-
-def _tune(recipe: Recipe, folds: Sequence[Fold], aim: Aim, exhaustive: bool) -> list[Trial]:
-    race = Race(sum(len(newcomers) for _, newcomers in folds))
-    trials: list[Trial] = []
+def _tune(
+    recipe: Recipe,
+    pairing: Pairing,
+    turns: Sequence[Part],
+    start: Parameters,
+    folds: Sequence[Fold],
+    aim: Aim,
+    exhaustive: bool,
+) -> list[Trial]:
+    """Search the grids of these parts in turn. The other parameters stay at their best values so far."""
+    stopping = EarlyStopping(sum(len(newcomers) for _, newcomers in folds))
+    best = {key: start.get(key, recipe.grid[key][0]) for key in pairing.space}
+    trials: dict[tuple[ParameterValue, ...], Trial] = {}
 
     def score(point: Point) -> Score:
-        advance(1)
-        parameters = recipe.at(point)
-        heats = _heats(recipe, parameters, folds, aim)
-        try:
-            trials.append(Trial(parameters, *race.run([np.hstack(list(heats))] if exhaustive else heats)))
-        except Unsuitable:
-            trials.append(Trial(parameters, None, 0))
-        return trials[-1].score
+        parameters = best | {key: recipe.grid[key][place] for key, place in zip(keys, point, strict=True)}
+        if (setting := tuple(parameters.values())) not in trials:
+            advance(1)
+            batches = _batches(recipe, pairing, parameters, folds, aim)
+            try:
+                judged = stopping.judge([np.hstack(list(batches))] if exhaustive else batches)
+                trials[setting] = Trial(parameters, *judged)
+            except Unsuitable:
+                trials[setting] = Trial(parameters, None, 0)
+        return trials[setting].score
 
     with task(f"Tuning {recipe.name}") as advance:
-        search([len(values) for values in recipe.grid.values()], score, exhaustive)
-    return trials
+        for keys in (part.keys for part in turns if part.keys.keys() & recipe.tuned):
+            search([len(recipe.grid[key]) for key in keys], score, exhaustive)
+            best = next(iter(_best_first(list(trials.values()))), best)
+    return list(trials.values())
 
 
-def _heats(recipe: Recipe, parameters: Parameters, folds: Sequence[Fold], aim: Aim) -> Iterator[FloatArray]:
+def _batches(
+    recipe: Recipe, pairing: Pairing, parameters: Parameters, folds: Sequence[Fold], aim: Aim
+) -> Iterator[FloatArray]:
     """Yield the aim, pools × users, for some users at a time.
 
     Novelty is left out here, or tuning would look for the parameters that undo it.
     """
-    checkpoints = [Checkpoint(aim.questions, pool) for pool in aim.pools]
+    pages = recipe.aim_pages or aim.questions
+    checkpoints = [Checkpoint(pages, pool) for pool in aim.pools]
     for training, newcomers in folds:
-        method = recipe.method(recipe.method.fit(replace(training, grid=recipe.grid), parameters))
-        arm, heats = Arm(method, training.popularity, training.control), ceil(len(newcomers) / HEAT)
-        for heat in range(heats):  # interleaved, as the users come in the order of their ids
-            results = replay(arm, newcomers[heat::heats], checkpoints, [aim.n])
+        learned = pairing.fit(replace(recipe.training(training, pages), grid=recipe.grid), parameters)
+        (arm,) = pairing.arms(learned, training.popularity, training.control_list).values()
+        batches = ceil(len(newcomers) / BATCH)
+        for batch in range(batches):  # interleaved, as the users come in the order of their ids
+            results = replay(replace(arm, novelty=0), newcomers[batch::batches], checkpoints, [aim.n])
             yield np.array([results[checkpoint][f"ndcg@{aim.n}"] for checkpoint in checkpoints])
 
 
-def _fit_best(recipe: Recipe, training: Training, trials: list[Trial]) -> Fitted:
-    usable = sorted((trial for trial in trials if trial.score is not None), key=lambda trial: -(trial.score or 0))
-    for parameters in [trial.parameters for trial in usable] or [recipe.at((0,) * len(recipe.grid))]:
+def _best_first(trials: Sequence[Trial]) -> list[dict[str, ParameterValue]]:
+    """Return the usable settings. Of equals, the one tried first wins."""
+    scored = [(trial.score, trial.parameters) for trial in trials if trial.score is not None]
+    return [parameters for _, parameters in sorted(scored, key=lambda entry: -entry[0])]
+
+
+def _fit_best(recipe: Recipe, training: Training, trials: list[Trial], further: Parameters) -> Fitted:
+    training = recipe.training(training, recipe.pages or training.questions)
+    usable, lowest = _best_first(trials), {key: values[0] for key, values in recipe.grid.items()}
+    for chosen in usable or [{}]:
+        parameters = {**lowest, **chosen, **further}
         try:
             with task(f"Fitting {recipe.name}" + (f" with {describe(parameters)}" if parameters else "")):
-                arrays = recipe.method.fit(training, parameters)
+                learned = recipe.pairing.fit(training, parameters)
         except Unsuitable as error:
             reason = error
             continue
         if trials and not usable:
             log.warning("There are too few ratings to tune %s. It uses %s.", recipe.name, describe(parameters))
-        arm = Arm(recipe.method(arrays), training.popularity, training.control, recipe.novelty)
-        return Fitted(arm, arrays, parameters, trials)
+        arms = recipe.pairing.arms(learned, training.popularity, training.control_list)
+        return Fitted(arms, learned, parameters, trials)
     raise InputError(f'The arm "{recipe.name}" cannot be fitted: {reason}')

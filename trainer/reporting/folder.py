@@ -15,7 +15,7 @@ def write_results(
     records: Mapping[str, Records],
     tables: Mapping[str, Sequence[Table]],
     draw_figures: Callable[[], None],
-    optional: str,
+    optional: str = "",
 ) -> None:
     """Write the records as CSV, the tables as LaTeX, and the figures, each under its name.
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from trainer.arms.answers import IntArray
-from trainer.arms.lookalikes import Lookalikes, answer_features, candidates_of, mean_ratings, panel_of
 from trainer.arms.method import Arrays, Parameter, Parameters
+from trainer.arms.recommenders.regression import Lookalikes, answer_features, candidates_of, mean_ratings, panel_of
 from trainer.arms.training import Training
 
 
@@ -23,14 +23,14 @@ class Plus(Lookalikes):
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:
         columns = training.shared(_questionnaire, parameters["tail_weight"])
-        return {**cls.reader(training, parameters, columns), "questions": training.shared(panel_of).columns[columns]}
+        return {**cls.reader(training, parameters, columns), "questions": training.common(panel_of).columns[columns]}
 
 
 def _questionnaire(training: Training, tail_weight: float) -> IntArray:
     """Return columns of the panel."""
     from trainer.models.question_search import choose_questions
 
-    panel, candidates = training.shared(panel_of), candidates_of(training)
+    panel, candidates = training.common(panel_of), candidates_of(training)
     ratings = panel.ratings.T[candidates]
     long_tail = training.popularity.long_tail[panel.columns]
     features = answer_features(ratings, mean_ratings(ratings))

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
-from trainer.arms.lookalikes import Lookalikes, candidates_of, panel_of
 from trainer.arms.method import Arrays, Parameter, Parameters
 from trainer.arms.popularity import descending
+from trainer.arms.recommenders.regression import Lookalikes, candidates_of, panel_of
 from trainer.arms.training import Training
 
 TASTE_RANK = 24
@@ -34,8 +34,8 @@ class Dynamic(Lookalikes):
         chance, deviations = arrays["chance"], arrays["stars"] - arrays["means"][:, None]
         return {
             **arrays,
-            "candidates": training.shared(panel_of).columns[columns],
-            "tastes": training.shared(_tastes),
+            "candidates": training.common(panel_of).columns[columns],
+            "tastes": training.common(_tastes),
             "variances": np.average(deviations**2, axis=1, weights=chance) + arrays["noise"] ** 2,
             "outlook": np.ascontiguousarray(np.vstack([chance, chance * deviations]).T),
         }
@@ -70,7 +70,7 @@ def _tastes(training: Training) -> FloatArray:
     from trainer.models.panel import leading
     from trainer.parallel import one_blas_thread
 
-    panel = training.shared(panel_of)
+    panel = training.common(panel_of)
     gains = panel.chance * (np.exp2(panel.stars) - 1)
     gains /= np.sqrt(np.linalg.norm(gains, axis=1, keepdims=True)) + 1e-9
     with one_blas_thread():

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from trainer.arms.answers import Answers, FloatArray, IntArray
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Unsuitable
 from trainer.arms.popularity import descending
-from trainer.arms.ranking import NONE
 from trainer.arms.training import Training
+from trainer.formats import NONE
 
 if TYPE_CHECKING:
     from trainer.models.panel import Panel
@@ -33,7 +33,7 @@ def panel_of(training: Training) -> "Panel":
 
 def candidates_of(training: Training) -> IntArray:
     """Return the panel's columns that may be asked about."""
-    return np.flatnonzero(training.askable[training.shared(panel_of).columns])[:CANDIDATES]
+    return np.flatnonzero(training.askable[training.common(panel_of).columns])[:CANDIDATES]
 
 
 def answer_features(ratings: FloatArray, means: FloatArray) -> FloatArray:
@@ -66,7 +66,7 @@ class Lookalikes(Method):
         """Return the arrays for reading answers about these columns of the panel."""
         if parameters["forgetting"] >= 1:
             raise Unsuitable(f"forgetting = {parameters['forgetting']:g} is not a share. Use less than 1.")
-        panel, rank = training.shared(panel_of), int(parameters["rank"])
+        panel, rank = training.common(panel_of), int(parameters["rank"])
         slots = np.full(training.matrix.shape[1], NONE)
         slots[panel.columns[columns]] = np.arange(len(columns))
         ratings = panel.ratings.T[columns]

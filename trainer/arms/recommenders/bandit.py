@@ -1,4 +1,4 @@
-"""The paper's baseline: Thompson sampling over the training users' PureSVD predictions P = XVVᵀ."""
+"""The recommender of the paper's baseline: a weighted mean of the training users' PureSVD predictions P = XVVᵀ."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -6,23 +6,26 @@ from typing import ClassVar
 import numpy as np
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
-from trainer.arms.method import Arrays, Method, Parameter, Parameters, Unsuitable
-from trainer.arms.ranking import NONE
-from trainer.arms.sampling import draw, weights
+from trainer.arms.method import Arrays, Parameter, Parameters, Recommender, Unsuitable
+from trainer.arms.sampling import weights
 from trainer.arms.training import Training
-from trainer.parallel import parts
+from trainer.formats import NONE
+from trainer.parallel import in_spans, parts
 
 RANKS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400, 500, 600, 700, 800)
 SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)
 NEGLIGIBLE = 1e-6  # of the whole weight: about what float32 loses in summing it anyway
 ROWS_AT_ONCE = 2048
+COLUMNS_AT_ONCE = 512
+COLUMN_BYTES = 2**31  # the most that is stored of P
+STORED_COLUMNS = 256  # where another questionnaire asks, and the answers are read only once
 
 
-class Bandit(Method):
+class WeightedUsers(Recommender):
     """An answer r to item i multiplies training user u's weight by exp(−(r − P_ui)² / 2σ²). "Don't know" is r = 0.
 
-    Arrays: `users` (XV) and `items` (V); `favourites`, each training user's highest-predicted askable items;
-    `columns`, the columns of P that are likely to be needed, with each item's row in `slots`; and `sigma`.
+    Arrays: `users` (XV) and `items` (V); `columns`, the columns of P that are likely to be needed, with each item's
+    row in `slots`; and `sigma`.
     """
 
     space: ClassVar[Mapping[str, Parameter]] = {
@@ -32,36 +35,25 @@ class Bandit(Method):
 
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:
-        from trainer.arms.bandit_tables import tables
-
-        rank, most = int(parameters["rank"]), min(training.matrix.shape)
-        if rank > most:
-            raise Unsuitable(f"rank = {rank} is more than these ratings allow. Use at most {most}.")
-        return {**training.shared(tables, rank), "sigma": np.array(parameters["sigma"])}
-
-    def questions(self, answers: Answers) -> IntArray:
-        """Draw a training user by weight, and offer their favourites."""
-        drawn = draw(self._squared_errors(answers), self._scale, answers.uniform)
-        favourites: IntArray = self.arrays["favourites"][drawn]
-        return favourites
+        return {**training.shared(_tables, int(parameters["rank"])), "sigma": np.array(parameters["sigma"])}
 
     def scores(self, answers: Answers) -> FloatArray:
         """The weighted mean of the rows of P."""
-        errors = self._squared_errors(answers)
+        errors = self.squared_errors(answers)
         if not answers.asked:
             errors = errors[:1]  # everybody starts alike
         shares = np.empty_like(errors)
         for part in parts(*errors.shape):
-            weighted = weights(errors[part], self._scale)
+            weighted = weights(errors[part], self.scale)
             np.divide(weighted, weighted.sum(axis=1, keepdims=True), out=shares[part])
         scores = _weighted_means(shares, self.arrays["users"]) @ self.arrays["items"].T
         return np.broadcast_to(scores, (len(answers), scores.shape[1]))
 
     @property
-    def _scale(self) -> float:
+    def scale(self) -> float:
         return 0.5 / float(self.arrays["sigma"]) ** 2
 
-    def _squared_errors(self, answers: Answers) -> FloatArray:
+    def squared_errors(self, answers: Answers) -> FloatArray:
         """Return Σ_i (r_i − P_ui)², users × training users."""
         users, columns = self.arrays["users"], self.arrays["columns"]
         done, errors = answers.memo.pop(self, None) or (0, np.zeros((len(answers), len(users)), np.float32))
@@ -75,6 +67,7 @@ class Bandit(Method):
                 if (missing := slots[part, step] == NONE).any():
                     error[missing] = computed[np.searchsorted(rare, items[part, step][missing])]
                 error -= ratings[part, step, None]
+                error[items[part, step] == NONE] = 0
                 errors[part] += np.square(error, out=error)
         answers.memo[self] = answers.asked, errors
         return errors
@@ -88,3 +81,34 @@ def _weighted_means(shares: FloatArray, rows: FloatArray) -> FloatArray:
     pieces = np.array_split(heavy, len(heavy) // ROWS_AT_ONCE + 1)
     means: FloatArray = np.sum([shares[:, piece] @ rows.take(piece, axis=0) for piece in pieces], axis=0)
     return means
+
+
+def factors(training: Training, rank: int) -> tuple[FloatArray, FloatArray]:
+    """Return XV and V. While tuning, all ranks are cut from one factorisation."""
+    most = min(training.matrix.shape)
+    if rank > most:
+        raise Unsuitable(f"rank = {rank} is more than these ratings allow. Use at most {most}.")
+    users, items = training.common(_factorise, min(int(max(training.grid.get("rank", [rank]))), most))
+    return np.ascontiguousarray(users[:, :rank]), np.ascontiguousarray(items[:, :rank])
+
+
+def with_columns(users: FloatArray, items: FloatArray, likely: IntArray) -> Arrays:
+    """Return the factors, and the columns of P for as many of the `likely` items as there is room for."""
+    stored = likely[: max(1, COLUMN_BYTES // (users.itemsize * len(users)))]
+    slots = np.full(len(items), NONE)
+    slots[stored] = np.arange(len(stored))
+    columns = np.empty((len(stored), len(users)), np.float32)
+    in_spans(lambda span: np.matmul(items[stored[span]], users.T, out=columns[span]), len(stored), COLUMNS_AT_ONCE)
+    return {"users": users, "items": items, "columns": columns, "slots": slots}
+
+
+def _tables(training: Training, rank: int) -> Arrays:
+    by_count = training.popularity.by_count
+    return with_columns(*factors(training, rank), by_count[np.isin(by_count, training.readable)][:STORED_COLUMNS])
+
+
+def _factorise(training: Training, rank: int) -> tuple[FloatArray, FloatArray]:
+    from trainer.models.puresvd import project, puresvd
+
+    items = puresvd(training.matrix, rank)
+    return project(training.matrix, items), items
