@@ -60,6 +60,29 @@ def draw_group(rng, size, arm, control=GAIN):
     return Group(stars * known, feedback(arm), feedback(control))
 
 
+def draw_scores(rng, shape, shift=0.0):
+    """Return each further outcome for so many participants, in the awkward shapes that real ones have.
+
+    Times are skewed even as logarithms, as one person in ten takes a break. Answers crowd at the top of their scale.
+    """
+    pause = (rng.random(shape) < 0.1) * rng.lognormal(np.log(200), 1, shape)
+    attitude = rng.standard_normal((*shape, 1)) + shift
+    points = np.clip(np.rint(4 + 0.8 * attitude + 0.7 * rng.standard_normal((*shape, 3))), 1, 5)
+    choice = rng.random(shape)  # between two lists, or no difference
+    return {
+        "seconds": rng.lognormal(np.log(60) + 0.5 * shift, 0.4, shape) + pause,
+        "pages": np.minimum(3.0 + rng.negative_binomial(3, 0.45 - 0.1 * shift, shape), 12),
+        "finished": 1.0 * (rng.random(shape) < 0.85 - 0.2 * shift),
+        "effort": points.mean(axis=-1),
+        "liking": points[..., 0],
+        "hours": np.rint(rng.gamma(2, 3 + shift, shape)),
+        "popularity": rng.normal(4.5 + 0.4 * shift, 0.4, shape),
+        "diversity": rng.beta(14 + 8 * shift, 6, shape),
+        "variety": 1.0 * (choice < 0.4 + 0.2 * shift),
+        "gain.variety": 1.0 * (choice > 0.6 + 0.2 * shift),
+    }
+
+
 def tally(groups):
     """Return the tallies of {arm: Group}."""
 

@@ -1,13 +1,17 @@
-"""What the recommenders showed: overlap, fallbacks, coverage, and whether an item's place matters."""
+"""What the recommenders showed: overlap, fallbacks, coverage, offline scores, and whether an item's place matters."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from study_app.analysis.stats.estimates import Ratio
-from study_app.analysis.stats.inference import Pooled, Rule, pooled_share
+from study_app.analysis.stats.inference import Pooled, Rule, pooled
+from study_app.settings.outcomes import AnalysisPlan
 from study_app.tidy.arrays import FeedbackRows, Mask, TidyTables
-from study_app.tidy.names import CONTROL
+from study_app.tidy.manifest import BundleFacts, OfflineScore
+from study_app.tidy.measures import MEASURES
+from study_app.tidy.names import CONTROL, further
+from study_app.tidy.numbers import capitalised
 from study_app.tidy.tallies import Counts
 
 MOST_SHOWN = 3
@@ -47,19 +51,19 @@ class Positions:
     known_by_question: dict[str, dict[int, Pooled]]
 
 
-def lists(tables: TidyTables, feedback: FeedbackRows, recommender: str) -> Lists:
+def lists(tables: TidyTables, plan: AnalysisPlan, feedback: FeedbackRows, recommender: str) -> Lists:
     entries = feedback.of(recommender)
     overlap = fallback = None
     if recommender != CONTROL:
         both = np.isin(_person_and_item(entries), _person_and_item(feedback.of(CONTROL)), assume_unique=True)
-        overlap = _share(entries.who, both)
+        overlap = _share(entries.who, both) if CONTROL in plan.recommenders else None
         recorded = entries.only(~np.isnan(entries.fallback))
         fallback = _share(recorded.who, recorded.fallback == 1)
     ids, item = entries.item_id.names, entries.item_id.codes
     shown, positive = np.bincount(item), np.bincount(item, entries.positive)
     distinct = int(np.count_nonzero(shown))
     most_shown = [
-        Favourite(tables.titles.get(ids[top]) or f"Item {ids[top]}", int(shown[top]), int(positive[top]))
+        Favourite(title(tables, plan, ids[top]), int(shown[top]), int(positive[top]))
         for top in np.argsort(-shown, kind="stable")[: min(MOST_SHOWN, distinct)]
     ]
     bundle = tables.manifest.bundle if tables.manifest else None
@@ -67,13 +71,29 @@ def lists(tables: TidyTables, feedback: FeedbackRows, recommender: str) -> Lists
     return Lists(overlap, fallback, distinct or None, coverage, most_shown)
 
 
+def title(tables: TidyTables, plan: AnalysisPlan, item_id: str) -> str:
+    return tables.titles.get(item_id) or f"{capitalised(plan.design.study.item)} {item_id}"
+
+
+def offline_scores(bundle: BundleFacts | None, plan: AnalysisPlan) -> dict[str, OfflineScore]:
+    """Return what `prepare` measured on held-out users, under the lists' names in the export."""
+    if bundle is None:
+        return {}
+    found = {CONTROL: bundle.offline_control}
+    for name, arm in bundle.arms.items():
+        own, *others = arm.recommenders or [arm.method]
+        found[name] = arm.offline.get(own) or found.get(name) or OfflineScore(ndcg=arm.expected_ndcg)
+        found |= {further(name, each): arm.offline.get(each) for each in others}
+    return {name: score for name in plan.recommenders if (score := found.get(name)) and score.ndcg is not None}
+
+
 def positions(tables: TidyTables, counted: Mask, feedback: FeedbackRows, rule: Rule) -> Positions:
     pages = _once_per_page(feedback)
     by_rank, by_question = {}, {}
-    for name in (*tables.arms, CONTROL):
+    for name in rule.plan.recommenders:
         entries = feedback.of(name)
         by_rank[name] = _shares_by(entries.rank, entries.who, entries.positive)
-    for arm in tables.arms:
+    for arm in rule.plan.having(MEASURES["known"]):
         ratings = tables.ratings.only((counted & (tables.participants.arm == arm))[tables.ratings.who])
         by_question[arm] = _shares_by(ratings.position, ratings.who, ratings.rating > 0)
     by_position = _shares_by(pages.position, pages.who, pages.positive)
@@ -104,7 +124,7 @@ def _person_and_item(feedback: FeedbackRows) -> Counts:
 
 
 def _share(who: Counts, hit: Mask) -> Pooled:
-    return pooled_share(Ratio(np.bincount(who, hit), np.bincount(who)))
+    return pooled(Ratio(np.bincount(who, hit), np.bincount(who)), MEASURES["positive"])
 
 
 def _shares_by(place: Counts, who: Counts, hit: Mask) -> dict[int, Pooled]:

@@ -1,48 +1,65 @@
-"""An interval that may be watched: a confidence sequence, which covers the truth at all looks at once.
-
-It inverts the sequential t-test whose e-value mixes over effect sizes with a normal prior. With
-r = 1 / (1 + information), that e-value is  √r · ((1 + t²/ν) / (1 + r·t²/ν))^((ν + 1) / 2),  and under no effect it
-ever reaches 1/α with probability at most α. This is exact for normal scores of equal variance, and approximate for
-the participant-level t of `estimates`; benchmarks/inference.py measures how well it holds.
-"""
+"""The results that the dashboard shows. They may be watched, and need no SciPy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 
-from study_app.analysis.measures import MEASURES, difference
-from study_app.analysis.stats.estimates import ALPHA, Estimate
+from study_app.analysis.opening import Opening, opening
+from study_app.analysis.stats.inference import Contrast, Rule, contrasts
+from study_app.analysis.stats.ratios import Cell, cell, ratio
+from study_app.settings import Settings
 from study_app.settings.analysis import AnalysisOptions
+from study_app.settings.outcomes import AnalysisPlan
+from study_app.tidy.manifest import ArmDesign, Design
+from study_app.tidy.measures import TABLE4_MEASURES, TABLE5_MEASURES, Measure
 from study_app.tidy.tallies import Tallies
 
-TIGHTEST_AT = 8.21  # the information x that minimises the large-sample margin, (1 + 1/x) · log((1 + x) / α²)
+Cells = dict[str, dict[str, Cell]]  # by recommender, then outcome
 
 
 @dataclass(frozen=True)
-class LiveContrast:
-    outcome: str
-    first: str
-    second: str
-    difference: float
-    low: float
-    high: float
+class LiveResults:
+    opening: Opening
+    measures: dict[str, Measure]  # all of the study's; each writes its values with `level` and `change`
+    primary: Measure
+    contrast: Contrast | None  # the primary one; None until it has a live interval
+    table4: Cells  # of the arms that ask for ratings
+    table5: Cells
+    others: dict[str, dict[str, Cell]]  # every further outcome that has data: by outcome, then recommender
+    contrasts: dict[str, Contrast]  # the primary pair's contrast, for each of `others` that has a live interval
 
 
-def live_margin(estimate: Estimate, planned_per_arm: int) -> float | None:
-    """Return half the sequence's width, or None while the data rule nothing out."""
-    r = 1 / (1 + TIGHTEST_AT * estimate.participants / planned_per_arm)
-    bound = (ALPHA**2 * r) ** (-1 / (estimate.df + 1))
-    if not estimate.varies or r * bound >= 1:
-        return None
-    return estimate.error * sqrt(estimate.df * (bound - 1) / (1 - r * bound))
+def live_results(tallies: Tallies, settings: Settings) -> LiveResults:
+    plan = AnalysisPlan.of(settings)
+    rule = Rule(plan, interim=True)
+    cells = {
+        name: {each: cell(ratio(tallies, measure, each), measure) for each in plan.having(measure)}
+        for name, measure in plan.measures.items()
+    }
+    others = {
+        name: row
+        for name, row in cells.items()
+        if name not in TABLE4_MEASURES + TABLE5_MEASURES and any(each.value is not None for each in row.values())
+    }
+    found = contrasts(tallies, rule, {plan.primary.name, *others})
+    watched = {each.outcome: each for each in found if (each.first, each.second) == plan.pair and each.low is not None}
+    return LiveResults(
+        opening(tallies, found, rule),
+        plan.measures,
+        plan.primary,
+        watched.get(plan.primary.name),
+        _by_recommender(cells, TABLE4_MEASURES),
+        _by_recommender(cells, TABLE5_MEASURES),
+        others,
+        watched,
+    )
 
 
-def live_contrast(tallies: Tallies, options: AnalysisOptions, arms: Sequence[str]) -> LiveContrast | None:
-    """Return the primary contrast with its confidence sequence, or None if there is not enough data."""
-    pair = options.pair(arms)
-    if pair is None or (estimate := difference(tallies, options.outcome, *pair)) is None:
-        return None
-    if (margin := live_margin(estimate, options.planned_per_arm)) is None:
-        return None
-    interval = MEASURES[options.outcome].around(estimate.value, margin)
-    return LiveContrast(options.outcome, *pair, estimate.value, *interval)
+def _by_recommender(cells: dict[str, dict[str, Cell]], outcomes: Sequence[str]) -> Cells:
+    return {name: {outcome: cells[outcome][name] for outcome in outcomes} for name in cells.get(outcomes[0], {})}
+
+
+def live_contrast(tallies: Tallies, options: AnalysisOptions, arms: Sequence[str]) -> Contrast | None:
+    """For the dashboard, until it calls `live_results`."""
+    plan = AnalysisPlan.of(Design(arms=dict.fromkeys(arms, ArmDesign()), analysis=options.model_dump()))
+    found = contrasts(tallies, Rule(plan, interim=True), [options.outcome])
+    return found[0] if found and found[0].low is not None else None

@@ -1,19 +1,23 @@
 """The whole analysis of an export. The terminal, the JSON and the report all show this one object."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from study_app.analysis.flow import Flow, flagged, flow, having, unequal_dropout
-from study_app.analysis.lists import Lists, Positions, lists, positions
-from study_app.analysis.measures import outcomes_of, ratio
-from study_app.analysis.stats.inference import Contrast, Pooled, Rule, contrasts, pooled
-from study_app.analysis.survey import Summary, summaries
-from study_app.analysis.tables import TABLE4_MEASURES, TABLE5_MEASURES
-from study_app.settings.analysis import AnalysisOptions
-from study_app.tidy.arrays import Mask, TidyTables
-from study_app.tidy.manifest import ExportManifest
-from study_app.tidy.names import CONTROL
+from study_app.analysis import answers
+from study_app.analysis.lists import Lists, Positions, lists, offline_scores, positions, title
+from study_app.analysis.opening import Opening, opening
+from study_app.analysis.stats.inference import Contrast, Pooled, Rule, contrasts, pooled, unequal_dropout
+from study_app.analysis.stats.ratios import ratio
+from study_app.analysis.tallying import assigned, flows_of, plan_of, tallies_of
+from study_app.settings.outcomes import AnalysisPlan
+from study_app.tidy.arrays import Mask, ParticipantRows, TidyTables
+from study_app.tidy.flow import Flow
+from study_app.tidy.manifest import ExportManifest, OfflineScore
+from study_app.tidy.measures import MEASURES, TABLE4_MEASURES, TABLE5_MEASURES, Measure
+from study_app.tidy.names import arm_of
+from study_app.tidy.numbers import counted, listing
 from study_app.tidy.tallies import Tallies
 
 NAMED_AT_MOST = 5
@@ -22,7 +26,7 @@ NAMED_AT_MOST = 5
 @dataclass(frozen=True)
 class Outcomes:
     participants: int
-    cells: dict[str, dict[str, Pooled]]  # by recommender, then measure
+    cells: dict[str, dict[str, Pooled]]  # by recommender, then outcome
     contrasts: list[Contrast]
 
     @property
@@ -33,43 +37,69 @@ class Outcomes:
 @dataclass(frozen=True)
 class Results:
     manifest: ExportManifest | None
-    options: AnalysisOptions
+    plan: AnalysisPlan
     interim: bool
     simulated: bool
+    opening: Opening
     outcomes: Outcomes
     without_flagged: Outcomes | None  # None if the export has no flags
     flow: dict[str, Flow]
+    median_minutes: dict[str, float | None]  # from consent to the last answer, by arm
     dropout_p: float | None
     lists: dict[str, Lists]
+    offline: dict[str, OfflineScore]
     positions: Positions
-    survey: list[Summary]
+    choices: dict[str, answers.Picks]
+    questionnaires: dict[str, list[list[str]]]  # the fixed ones: titles, page by page
+    survey: list[answers.QuestionSummary]
+    scales: dict[str, answers.Reliability]
+    demographics: list[answers.QuestionSummary]
     warnings: list[str]
 
     @property
-    def arms(self) -> list[str]:
-        return list(self.flow)
+    def measures(self) -> list[Measure]:
+        """The outcomes that have cells."""
+        rows = self.outcomes.cells.values()
+        return [each for name, each in self.plan.measures.items() if any(name in row for row in rows)]
 
     @property
-    def declared_final(self) -> bool:
-        """Whether the researcher, and not the end of recruitment, made this analysis final."""
-        return not self.interim and self.manifest is not None and self.manifest.state != "closed"
+    def under_way(self) -> int:
+        return sum(each.under_way for each in self.flow.values())
+
+    @property
+    def closed(self) -> bool:
+        return self.manifest is None or self.manifest.state == "closed"
+
+    @property
+    def test_records(self) -> int:
+        return self.manifest.test_records if self.manifest and not self.simulated else 0
 
     @property
     def table4(self) -> dict[str, dict[str, float | None]]:
-        return {arm: {name: self.outcomes.cells[arm][name].value for name in TABLE4_MEASURES} for arm in self.arms}
+        return self._table(TABLE4_MEASURES)
 
     @property
     def table5(self) -> dict[str, dict[str, float | None]]:
-        return {each: {name: row[name].value for name in TABLE5_MEASURES} for each, row in self.outcomes.cells.items()}
+        return self._table(TABLE5_MEASURES)
+
+    def _table(self, outcomes: Sequence[str]) -> dict[str, dict[str, float | None]]:
+        rows = {name: row for name, row in self.outcomes.cells.items() if outcomes[0] in row}
+        return {name: {outcome: row[outcome].value for outcome in outcomes} for name, row in rows.items()}
 
     def as_json(self) -> dict[str, object]:
-        rest = asdict(self)
-        del rest["manifest"], rest["options"]
+        rest = asdict(replace(self, flow={}, offline={}))
+        del rest["manifest"], rest["plan"], rest["median_minutes"]
+        rest["offline"] = {name: score.model_dump() for name, score in self.offline.items()}
+        for arm, flow in self.flow.items():
+            derived = {"assigned": flow.assigned, "in_progress": flow.in_progress, "dropped_out": flow.dropped_out}
+            rest["flow"][arm] = derived | vars(flow) | {"median_minutes": self.median_minutes[arm]}
         return {
             "table4": self.table4,
             "table5": self.table5,
             **rest.pop("outcomes"),
             **rest,
+            "under_way": self.under_way,
+            "test_records": self.test_records,
             "settings_hash": self.manifest and self.manifest.settings_hash,
             "bundle_hash": self.manifest and self.manifest.bundle_hash,
         }
@@ -78,43 +108,73 @@ class Results:
 def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False) -> Results:
     """Analyse those who completed or, if `simulated`, the simulated participants who did.
 
-    Until the study is closed or declared `final`, the analysis is interim: it has no p-values.
+    It is interim, with no p-values, until the study is closed and nobody is under way, or it is declared `final`.
     """
-    manifest, people, arms = tables.manifest, tables.participants, tables.arms
-    options = AnalysisOptions.model_validate(manifest.settings.analysis if manifest else {})
-    rule = Rule(options, interim=not final and manifest is not None and manifest.state != "closed")
-    # A rehearsal may be left over from an arm that the study no longer has.
-    counted = having(people, "completed", simulated=simulated) & np.isin(people.arm, arms)
-    tallies = tables.tallies()
-    listed = tables.feedback.recommender.among(*arms, CONTROL)
-    feedback = tables.feedback.only(counted[tables.feedback.who] & listed)
-    flows = {arm: flow(people, arm, simulated=simulated) for arm in arms}
+    manifest, people, plan = tables.manifest, tables.participants, plan_of(tables)
+    taking_part = assigned(people, plan, simulated=simulated)
+    finishers = taking_part & (people.progress == "completed")
+    over = (manifest is None or manifest.state == "closed") and not people.under_way[taking_part].any()
+    rule = Rule(plan, interim=not (over or final))
+    everybody = tallies_of(tables, plan)
+    # To declare the analysis final is to wait for nobody: those under way did not finish.
+    settled = people if rule.interim else replace(people, under_way=np.zeros_like(people.under_way))
+
+    def tallies_among(chosen: Mask) -> Tallies:
+        return replace(everybody.only(chosen & finishers), flows=flows_of(settled, plan, chosen))
+
+    tallies = tallies_among(taking_part)
+    outcomes = without_flagged = _outcomes(tallies, rule)
+    if (flagged := finishers & people.flagged).any():
+        without_flagged = _outcomes(tallies_among(taking_part & ~flagged), rule)
+    listed = tables.feedback.recommender.among(*plan.recommenders)
+    feedback = tables.feedback.only(finishers[tables.feedback.who] & listed)
+    warnings = _missing_answers(tables, plan, finishers) + _missing_times(tallies)
     return Results(
         manifest=manifest,
-        options=options,
+        plan=plan,
         interim=rule.interim,
         simulated=simulated,
-        outcomes=_outcomes(tallies.only(counted), arms, rule),
-        without_flagged=_outcomes(tallies.only(counted & ~flagged(people)), arms, rule) if people.flags else None,
-        flow=flows,
-        dropout_p=None if rule.interim else unequal_dropout(list(flows.values())),
-        lists={name: lists(tables, feedback, name) for name in (*arms, CONTROL)},
-        positions=positions(tables, counted, feedback, rule),
-        survey=summaries(tables, counted),
-        warnings=_missing_answers(tables, tallies, counted) + _reopening(manifest, rule) * (not simulated),
+        opening=opening(tallies, outcomes.contrasts, rule),
+        outcomes=outcomes,
+        without_flagged=without_flagged if people.flags else None,
+        flow=flows_of(people, plan, taking_part),
+        median_minutes={arm: _median_minutes(people, finishers & (people.arm == arm)) for arm in plan.arms},
+        dropout_p=None if rule.interim else unequal_dropout(tallies.flows.values()),
+        lists={name: lists(tables, plan, feedback, name) for name in plan.recommenders},
+        offline=offline_scores(manifest.bundle if manifest else None, plan),
+        positions=positions(tables, finishers, feedback, rule),
+        choices=answers.picks(tables, plan, finishers),
+        questionnaires={
+            arm: [sorted(title(tables, plan, item) for item in page) for page in pages]
+            for arm, pages in answers.fixed_questionnaires(tables, plan, finishers).items()
+        },
+        survey=answers.summaries(tables, plan, finishers),
+        scales=answers.reliabilities(tables, plan, finishers),
+        demographics=answers.demographics(tables, plan, finishers),
+        warnings=warnings if simulated or rule.interim else warnings + _reopening(manifest),
     )
 
 
-def _outcomes(tallies: Tallies, arms: list[str], rule: Rule) -> Outcomes:
-    cells = {
-        name: {outcome: pooled(ratio(tallies, outcome, name), outcome) for outcome in outcomes_of(name)}
-        for name in (*arms, CONTROL)
-    }
-    return Outcomes(len(tallies.arm), cells, contrasts(tallies, arms, rule))
+def _outcomes(tallies: Tallies, rule: Rule) -> Outcomes:
+    """An outcome that is not the paper's or the primary one is left out if the export has no value of it."""
+    plan = rule.plan
+    cells: dict[str, dict[str, Pooled]] = {name: {} for name in plan.recommenders}
+    for measure in plan.measures.values():
+        found = {name: pooled(ratio(tallies, measure, name), measure) for name in plan.having(measure)}
+        if measure.counts or measure == plan.primary or any(each.participants for each in found.values()):
+            for name, each in found.items():
+                cells[name][measure.name] = each
+    measured = {outcome for row in cells.values() for outcome in row}
+    return Outcomes(len(tallies.arm), cells, contrasts(tallies, rule, measured))
 
 
-def _reopening(manifest: ExportManifest | None, rule: Rule) -> list[str]:
-    if rule.interim or manifest is None or not manifest.joined_after_closing:
+def _median_minutes(people: ParticipantRows, chosen: Mask) -> float | None:
+    seconds = people.seconds[chosen & ~np.isnan(people.seconds)]
+    return float(np.median(seconds)) / 60 if len(seconds) else None
+
+
+def _reopening(manifest: ExportManifest | None) -> list[str]:
+    if manifest is None or not manifest.joined_after_closing:
         return []
     return [
         f"The study was closed and then reopened, and {manifest.joined_after_closing:,} of the participants joined "
@@ -122,17 +182,36 @@ def _reopening(manifest: ExportManifest | None, rule: Rule) -> list[str]:
     ]
 
 
-def _missing_answers(tables: TidyTables, tallies: Tallies, counted: Mask) -> list[str]:
-    """Everybody does the same work, so a finisher with fewer rows than the protocol, or than another, has lost some."""
-    answers = np.column_stack([tallies.ratings[:, 0], tallies.own[:, 0], tallies.control[:, 0]])
-    expected = answers[counted].max(axis=0, initial=1)
-    if tables.manifest and (protocol := tables.manifest.settings.protocol):
-        expected = np.array([protocol.questions, protocol.recommendations, protocol.recommendations])
-    short = counted & (answers < expected).any(axis=1)
-    if not (names := tables.participants.participant_id[short].tolist()):
+def _missing_times(tallies: Tallies) -> list[str]:
+    timed = tallies.scores["seconds"] > 0
+    if timed.all() or not timed.any():
         return []
-    others = f" and {len(names) - NAMED_AT_MOST:,} more" if len(names) > NAMED_AT_MOST else ""
     return [
-        f"Rows are missing from ratings.csv or feedback.csv for {', '.join(names[:NAMED_AT_MOST])}{others}, who "
-        "completed. Only the rows that are there count. If they were not removed on purpose, export again."
+        f"“{MEASURES['seconds'].label}” leaves out {counted(int((~timed).sum()), 'participant')} with a time that is "
+        "missing or impossible, as when the server's clock was set back."
+    ]
+
+
+def _missing_answers(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) -> list[str]:
+    """Name the finishers with fewer rows than the design asks for or, without a manifest, than others of their arm."""
+    people, protocol, feedback = tables.participants, plan.design.protocol, tables.feedback
+    declared = bool(tables.manifest and tables.manifest.settings.arms)
+    short = np.zeros_like(finishers)
+    pages = sum(tables.totals(rows.who, rows.first_of_page()) for rows in (tables.ratings, tables.choices))
+    entries = {name: tables.totals(feedback.who[feedback.recommender.among(name)]) for name in plan.recommenders}
+    for name, arm in plan.design.arms.items():
+        theirs = finishers & (people.arm == name)
+        work = [(rows, protocol.recommendations) for each, rows in entries.items() if arm_of(each) in (name, None)]
+        if arm.format != "search":
+            work.append((np.asarray(pages), 1 if arm.until_known else arm.pages(protocol.questions)))
+            short |= theirs & (pages < people.question_pages)
+        for rows, expected in work:
+            short |= theirs & (rows < (expected if declared else rows[theirs].max(initial=1)))
+    if not (names := people.participant_id[short].tolist()):
+        return []
+    if len(names) > NAMED_AT_MOST:
+        names = [*names[:NAMED_AT_MOST], f"{len(names) - NAMED_AT_MOST:,} more"]
+    return [
+        f"Rows are missing from ratings.csv, choices.csv or feedback.csv for {listing(names)}, who completed. Only "
+        "the rows that are there count. If they were not removed on purpose, export again."
     ]

@@ -7,27 +7,35 @@ from pathlib import Path
 from typing import Any
 
 import click
-from pydantic import ValidationError
 
-from study_app.analysis.measures import MEASURES
-from study_app.analysis.planning.assumptions import default_assumptions, pilot_assumptions
-from study_app.analysis.planning.power import MOST_PER_ARM, effect_for_size, power_of_size, size_for_effect
-from study_app.analysis.planning.preregistration import justification, preregistration
+from study_app.analysis.planning.assumptions import default_assumptions, pilot_assumptions, usual_effect
+from study_app.analysis.planning.power import (
+    MOST_PER_ARM,
+    Assumptions,
+    SampleSize,
+    effect_for_size,
+    power_of_size,
+    size_for_effect,
+)
+from study_app.analysis.planning.preregistration import justification, preregistration, recruited_in_all, target_of
+from study_app.analysis.tallying import plan_of
 from study_app.cli.analyze import load
-from study_app.cli.terminal import json_option, print_json, print_table
+from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from study_app.export.manifest import describe_study
-from study_app.settings.analysis import AnalysisOptions
+from study_app.settings.outcomes import AnalysisPlan, Sides
 from study_app.storage import control
 from study_app.study import Study
 from study_app.study.design_lock import changed_since_training
-from study_app.tidy.manifest import ArmDesign, Design, ExportManifest, ProtocolDesign
+from study_app.tidy.manifest import ArmDesign, Design, ExportManifest
 from study_app.tidy.names import CONTROL, PAPER_ARMS
 from trainer.errors import InputError
+from trainer.outputs import writing
 
 logger = logging.getLogger(__name__)
 
-PAPER_PROTOCOL = ProtocolDesign(questions=10, recommendations=5)
+PAPER_DESIGN = Design(arms=dict.fromkeys(PAPER_ARMS, ArmDesign()))
 SMALL_PILOT = 30
+LARGEST = 1e9  # for the effect, the baseline and the spread of a number question
 
 
 class Number(click.FloatRange):
@@ -40,22 +48,36 @@ class Number(click.FloatRange):
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option(
-    "--effect", type=Number(-100, 100), help="The difference to find: 0.1 is ten points, or a tenth of a star."
+    "--effect",
+    type=Number(-LARGEST, LARGEST),
+    help="The difference to find: 0.1 is ten points of a share, a tenth of a star or a point, or a tenth more time.",
 )
-@click.option("--per-arm", type=click.IntRange(2, MOST_PER_ARM), help="The participants to recruit for each arm.")
+@click.option(
+    "--per-arm",
+    type=click.IntRange(2, MOST_PER_ARM),
+    help="The participants to recruit for each arm or, in a study with targets, those who finish.",
+)
 @click.option("--power", "wanted", type=Number(0.1, 0.999), default=0.8, show_default=True, help="The power wanted.")
-@click.option("--outcome", type=click.Choice(list(MEASURES)), help="By default the study's primary one, or positive.")
+@click.option("--outcome", help="Such as known, seconds or a scale's id. By default the primary one, or positive.")
 @click.option("--contrast", metavar="A,B", help="Two recommenders, such as gslim,gain. By default the primary pair.")
 @click.option("--pilot", type=click.Path(exists=True, path_type=Path), help="Take assumptions from this export.")
-@click.option("--baseline", type=Number(0, 100), help="The outcome for the second recommender. By default the paper's.")
+@click.option(
+    "--baseline", type=Number(-LARGEST, LARGEST), help="The outcome for the second recommender. By default the paper's."
+)
 @click.option("--answers", type=Number(0.1, 100), help="Answers per participant. By default from the protocol.")
 @click.option("--icc", type=Number(0, 1), help="The correlation of one participant's answers. By default 0.2.")
 @click.option("--dropout", type=Number(0, 0.99), help="The share who will not count. By default 0.1.")
-@click.option("--correlation", type=Number(-1, 0.99), help="Of a participant's two lists, against gain. Default 0.3.")
-@click.option("--rating-sd", type=Number(0.01, 2), help="The ratings' standard deviation. By default 1.")
+@click.option("--correlation", type=Number(-1, 0.99), help="Of a participant's two lists. By default 0.3.")
+@click.option(
+    "--sd",
+    "--rating-sd",
+    type=Number(0.001, LARGEST),
+    help="The standard deviation of a rating, a score, or the logarithm of a time. By default a guess, which is shown.",
+)
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a preregistration draft (Markdown)."
 )
+@force_option
 @json_option
 def command(
     folder: Path | None,
@@ -66,96 +88,113 @@ def command(
     contrast: str | None,
     pilot: Path | None,
     out: Path | None,
+    force: bool,
     as_json: bool,
     **stated: float | None,
 ) -> None:
     """Work out the participants needed for --effect, the effect that --per-arm can detect or, given both, the power.
 
-    With neither, plan for ten percentage points, or a quarter of a star. A study folder DIR supplies the protocol and
-    the primary contrast.
+    With neither, plan for ten percentage points, a quarter of a star, a quarter more time, or half a standard
+    deviation. A study folder DIR supplies the protocol, the outcomes and the primary contrast.
     """
     study, tables = Study.open(folder) if folder else None, load(pilot) if pilot else None
     if study:
-        settings = Design.model_validate(study.settings.shareable)
-    elif tables and tables.manifest:
-        settings = tables.manifest.settings
+        declared = AnalysisPlan.of(study.settings)
     else:
-        settings = Design(arms=dict.fromkeys((tables and tables.arms) or PAPER_ARMS, ArmDesign()))
-    outcome, pair = _target(settings, outcome, contrast)
+        declared = plan_of(tables) if tables else AnalysisPlan.of(PAPER_DESIGN)
+    plan, pair = _chosen(declared, outcome, contrast)
+    assumed = pilot_assumptions(tables, plan.primary, pair) if tables else default_assumptions(plan, pair)
+    if tables and (tables.participants.progress == "completed").sum() < SMALL_PILOT:
+        logger.warning("A pilot this small gives rough assumptions. Try a larger --icc or --sd as well.")
+    assumed = _as_stated(assumed, pair, {name: value for name, value in stated.items() if value is not None})
+    if effect is None and per_arm is None:
+        effect = usual_effect(assumed)
+    target = target_of(plan, pair)
 
-    if tables:
-        assumed = pilot_assumptions(tables, outcome, pair)
-        if (tables.participants.status == "completed").sum() < SMALL_PILOT:
-            logger.warning("A pilot this small gives rough assumptions. Try a larger --icc as well.")
-    else:
-        assumed = default_assumptions(outcome, pair, *_lengths(settings))
-    if stated["correlation"] is not None and CONTROL not in pair:
-        raise InputError(f"--correlation is for a paired contrast. Add, say, --contrast {pair[0]},{CONTROL}.")
-    changes: dict[str, Any] = {name: value for name, value in stated.items() if value is not None}
-    assumed = replace(assumed, **changes)
+    def size_of(people: int) -> SampleSize:
+        recruits = assumed.recruits_for(people) if target else people
+        if effect is None:
+            return effect_for_size(assumed, recruits, wanted)
+        return power_of_size(assumed, effect, recruits)
 
-    if per_arm is None:
-        usual = 0.1 if MEASURES[outcome].is_share else 0.25
-        size = size_for_effect(assumed, usual if effect is None else effect, wanted)
-    else:
-        size = effect_for_size(assumed, per_arm, wanted) if effect is None else power_of_size(assumed, effect, per_arm)
-    # With unequal weights, the smaller arm of the contrast gets the planned number.
-    weights = {name: arm.weight for name, arm in settings.arms.items()}
-    least = min(weights[name] for name in pair if name != CONTROL)
-    total = sum(math.ceil(size.recruited_per_arm * weight / least) for weight in weights.values())
-    text = justification(assumed, size, pair, total, piloted=tables is not None)
-
+    size = size_of(per_arm) if per_arm else size_for_effect(assumed, effect or 0, wanted)
     if out:
-        if (outcome, pair) != _target(settings, None, None):
+        if (plan.primary, pair) != (declared.primary, declared.pair):
             raise InputError("A preregistration is for the primary contrast. Set it under [analysis] in study.toml.")
-        _write_draft(out, study, text, pair)
+        # The targets end recruitment, so they are the sample that is registered.
+        text = justification(plan, pair, assumed, size_of(target) if target else size, piloted=bool(tables))
+        _write_draft(out, study, pair, text, force=force, pilot=pilot)
+
+    total = recruited_in_all(plan, pair, assumed, size)
     if as_json:
-        print_json(asdict(size) | {"recruited": total, "contrast": pair, "assumptions": asdict(assumed)})
+        assumptions = {"outcome": plan.primary.name} | vars(assumed)
+        del assumptions["measure"]
+        print_json(asdict(size) | {"recruited": total, "contrast": pair, "assumptions": assumptions})
     else:
         numbers = f"{size.power:.1%}", f"{size.completed_per_arm:,}", f"{size.recruited_per_arm:,}", f"{total:,}"
         header = "Effect", "Power", "Completed per arm", "Recruit per arm", "Recruit in all"
         print_table("Sample size", header, [(f"{size.effect:.3g}", *numbers)])
-        click.echo(click.wrap_text(text))
-    if study and study.settings.analysis.planned_per_arm != size.completed_per_arm:
-        logger.info(
-            "To follow this plan, set planned_per_arm = %d under [analysis] in study.toml. Do so before you register: "
-            "it changes the settings' hash.",
-            size.completed_per_arm,
+        click.echo(click.wrap_text(justification(plan, pair, assumed, size, piloted=bool(tables))))
+    if study:
+        _advise(plan, size, assumed.finishers_of(size.recruited_per_arm), target, drafted=bool(out))
+
+
+def _chosen(plan: AnalysisPlan, outcome: str | None, contrast: str | None) -> tuple[AnalysisPlan, Sides]:
+    """Return the plan with this outcome and contrast as its primary ones, and that contrast's two sides."""
+    names = tuple(name.strip() for name in (contrast or "").split(","))
+    if contrast and (len(names) != 2 or len(set(names) & set(plan.recommenders)) != 2):
+        raise InputError(
+            f"--contrast takes two different ones of {', '.join(plan.recommenders)}, with a comma between."
         )
-
-
-def _lengths(settings: Design) -> tuple[int, int]:
-    protocol = settings.protocol or PAPER_PROTOCOL
-    return protocol.questions, protocol.recommendations
-
-
-def _target(settings: Design, outcome: str | None, contrast: str | None) -> tuple[str, tuple[str, str]]:
-    """Return the outcome and the pair to plan for."""
-    names, choices = [name.strip() for name in (contrast or "").split(",")], [*settings.arms, CONTROL]
-    if contrast and (len(names) != 2 or set(names) - set(choices)):
-        raise InputError(f"--contrast takes two of {', '.join(choices)}, with a comma between them.")
-    declared = AnalysisOptions.model_validate(settings.analysis)
+    changes = {"outcome": outcome or plan.options.outcome, "contrast": names if contrast else plan.options.contrast}
+    plan = replace(plan, options=plan.options.model_copy(update=changes))
     try:
-        options = AnalysisOptions.model_validate(
-            {"outcome": outcome or declared.outcome, "contrast": names if contrast else declared.contrast}
-        )
-    except ValidationError as error:
-        raise InputError(f"{error.errors()[0]['ctx']['error']}.") from error
-    if (pair := options.pair(list(settings.arms))) is None:
-        raise InputError(f"Comparing {options.outcome} takes two arms. Choose another --outcome.")
-    return options.outcome, pair
+        plan.check()
+    except ValueError as error:
+        raise InputError(f"--{str(error).removeprefix('analysis.')}.") from error
+    if plan.pair is None:
+        raise InputError(f"Comparing {plan.primary.name} takes two arms. Choose another --outcome.")
+    return plan, plan.pair
 
 
-def _write_draft(file: Path, study: Study | None, sample_size: str, pair: tuple[str, str]) -> None:
+def _as_stated(assumed: Assumptions, pair: Sides, stated: dict[str, Any]) -> Assumptions:
+    outcome = assumed.measure.name
+    if "correlation" in stated and assumed.correlation is None:
+        raise InputError(f"--correlation is for a paired contrast. Add, say, --contrast {pair[0]},{CONTROL}.")
+    if {"answers", "icc"} & set(stated) and not assumed.measure.counts:
+        raise InputError(f"A participant has one value of {outcome}, so --answers and --icc do not apply. Try --sd.")
+    if "dropout" in stated and outcome == "finished":
+        raise InputError("Drop-outs count in the outcome finished. Give the share who finish as --baseline.")
+    return replace(assumed, **stated)
+
+
+def _write_draft(
+    file: Path, study: Study | None, pair: Sides, sample_size: str, *, force: bool, pilot: Path | None
+) -> None:
     if study is None:
         raise InputError("A preregistration describes a prepared study. Name its folder: gslim plan DIR --out FILE.")
-    if file.exists():
-        raise InputError(f"{file} exists, and may hold your edits. Remove it, or choose another name.")
     with study.database.read() as connection:
         manifest = ExportManifest.model_validate(describe_study(connection, study.settings, study.bundle))
         begun = control.has_real_participants(connection)
     if changed_since_training(study.settings, study.bundle.manifest):
         raise InputError("study.toml changed after the bundle was built. Run `gslim prepare` before you register.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(preregistration(manifest, sample_size, pair, begun=begun), encoding="utf-8")
+    with writing(file, "plan", force=force, inputs=[*study.inputs, pilot]) as draft:
+        draft.write_text(preregistration(manifest, pair, sample_size, begun=begun), encoding="utf-8")
     logger.info("The preregistration draft is %s. Fill in each TODO.", file)
+
+
+def _advise(plan: AnalysisPlan, size: SampleSize, finishers: int, target: int | None, *, drafted: bool) -> None:
+    changes = []
+    if target and target != finishers:
+        sample = ", so that is the sample in the draft" if drafted else ""
+        logger.warning(
+            "The study's targets end recruitment at %d finishers an arm, not %d%s.", target, finishers, sample
+        )
+        changes.append(f"target = {finishers} for each arm")
+    if plan.options.planned_per_arm != size.completed_per_arm:
+        changes.append(f"planned_per_arm = {size.completed_per_arm} under [analysis]")
+    if changes:
+        logger.info(
+            "To follow this plan, set %s in study.toml. Do so before you register: it changes the settings' hash.",
+            " and ".join(changes),
+        )

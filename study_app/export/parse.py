@@ -1,20 +1,22 @@
 """An export's columns as arrays, however a spreadsheet has saved them. What cannot be read is refused by line."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from study_app.tidy.arrays import Labels, Numbers
+from study_app.tidy.arrays import Labels
 from study_app.tidy.columns import FILLER
 from study_app.tidy.names import CONTROL
-from study_app.tidy.tallies import Counts
+from study_app.tidy.tallies import Counts, Numbers
 from trainer.sheets import Sheet
 from trainer.sheets.sheet import number
 
 Codes = NDArray[np.integer]
 
 EMPTY = ("", "NA", "NaN")  # as spreadsheets, R and MATLAB write it
+CORRECT_ONE = "Correct one row, or export again."
 LAST_PLACE = 1000  # far beyond any protocol's positions and ranks
 
 
@@ -25,6 +27,16 @@ def refuse_repeats(sheet: Sheet, key: Mapping[str, Codes]) -> None:
         named = ", ".join(f"{column} {sheet.text(column)[row]}" for column in key)
         others = f" There are {len(repeats):,} such rows." if len(repeats) > 1 else ""
         raise sheet.error(row, f"repeats line {sheet.lines[first[row]]} ({named}). Keep the right one.{others}")
+
+
+def refuse_contradictions(sheet: Sheet, key: Sequence[Codes], columns: Mapping[str, NDArray[Any]], reason: str) -> None:
+    """Rows with the same key stand for one answer, and must agree in these columns."""
+    first = first_alike(key)
+    for column, values in columns.items():
+        if (differs := ~np.isclose(values, values[first], rtol=0, atol=0, equal_nan=True)).any():
+            row = int(differs.argmax())
+            said = reason.format_map({name: sheet.text(name)[row] for name in sheet.columns})
+            raise sheet.error(row, f"{column} contradicts line {sheet.lines[first[row]]}. {said} {CORRECT_ONE}")
 
 
 def first_alike(key: Sequence[Codes]) -> NDArray[np.intp]:
@@ -38,9 +50,14 @@ def unguarded(cell: str) -> str:
     return cell.removeprefix("'").strip()
 
 
-def seconds(cell: str) -> float:
+def decimal(cell: str) -> float:
     # The export writes three decimals and never groups thousands, so "312,480" has a decimal comma.
     return number(cell.replace(",", "."))
+
+
+def seconds(cell: str) -> float:
+    """Release 0.1.0 wrote a negative time where the server's clock had been set back. The true one is unknown."""
+    return value if (value := decimal(cell)) >= 0 else np.nan
 
 
 def _labels(sheet: Sheet, column: str, clean: Callable[[str], str]) -> Labels:
@@ -49,8 +66,20 @@ def _labels(sheet: Sheet, column: str, clean: Callable[[str], str]) -> Labels:
     return Labels(names, recode.astype(np.int32)[codes])
 
 
+def texts(sheet: Sheet, column: str) -> Labels:
+    """Return empty texts where the column is absent."""
+    if column not in sheet:
+        return Labels(np.array([""]), np.zeros(len(sheet), np.int32))
+    return _labels(sheet, column, unguarded)
+
+
+def lower_case(sheet: Sheet, column: str) -> Labels:
+    """For names that the settings allow only in small letters. An absent column is empty."""
+    return _labels(sheet, column, lambda cell: unguarded(cell).lower()) if column in sheet else texts(sheet, column)
+
+
 def names(sheet: Sheet, column: str) -> Labels:
-    found = _labels(sheet, column, unguarded)
+    found = texts(sheet, column)
     sheet.require(~found.among(""), column, "is no name")
     return found
 

@@ -1,74 +1,111 @@
-"""What the analysis reads of an export's manifest.json. Other keys are ignored, so old exports stay readable."""
+"""What the analysis reads of an export's manifest.json. Other keys are ignored, and most may be missing."""
 
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from trainer.options.arms import ArmOptions, ParameterValue
 
-class Part(BaseModel):
+Block = dict[str, Any]  # of study.toml; settings/outcomes.py reads it with the settings' own model
+
+
+class ManifestPart(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class StudyWords(Part):
+class StudyWords(ManifestPart):
     title: str = "Recommendation study"
+    item: str = "item"
     items: str = "items"
 
 
-class ProtocolDesign(Part):
-    questions: int
-    recommendations: int
+class ProtocolDesign(ManifestPart):
+    questions: int = 10
+    recommendations: int = 5
+    control: bool = True
+    long_tail: bool = True
     attention_checks: int = 0
+    survey_preset: bool = False
 
 
-class ArmDesign(Part):
+class ArmDesign(ArmOptions):
+    model_config = ConfigDict(extra="ignore")
+
     weight: int = 1
     target: int | None = None
-    novelty: float = 0
 
 
-class RecruitmentDesign(Part):
+class RecruitmentDesign(ManifestPart):
     platform: str = "none"
 
 
-class QualityDesign(Part):
+class QualityDesign(ManifestPart):
     min_median_seconds: float
-    max_failed_checks: int
+    max_failed_checks: int | None = None
 
 
-class Question(Part):
-    id: str
-    options: tuple[str, ...] = ()
+class DashboardDesign(ManifestPart):
+    hide_outcomes: bool = False
 
 
-class Design(Part):
+class Design(ManifestPart):
+    """The study's settings."""
+
     study: StudyWords = StudyWords()
-    ratings: dict[str, Any] = {}
-    protocol: ProtocolDesign | None = None
+    ratings: Block = {}
+    protocol: ProtocolDesign = ProtocolDesign()
     arms: dict[str, ArmDesign] = {}
     recruitment: RecruitmentDesign = RecruitmentDesign()
     quality: QualityDesign | None = None
-    analysis: dict[str, Any] = {}
-    before: tuple[Question, ...] = ()
-    after: tuple[Question, ...] = ()
+    dashboard: DashboardDesign = DashboardDesign()
+    analysis: Block = {}
+    before: tuple[Block, ...] = ()
+    between: tuple[Block, ...] = ()
+    after: tuple[Block, ...] = ()
+    scales: tuple[Block, ...] = ()
+    comparison: tuple[Block, ...] = ()
 
 
-class TrainedArm(Part):
+class OfflineScore(ManifestPart):
+    """How well a list did for held-out users of the ratings."""
+
+    ndcg: float | None = None
+    ndcg_low: float | None = None
+    ndcg_high: float | None = None
+    pages: float | None = None
+
+
+class ArmFacts(ManifestPart):
     method: str
-    parameters: dict[str, float] = {}
+    recommenders: tuple[str, ...] = ()  # the arm's own first
+    parameters: dict[str, ParameterValue] = {}
     tuned: tuple[str, ...] = ()
+    expected_known: float | None = None
+    expected_ndcg: float | None = None
+    offline: dict[str, OfflineScore] = {}  # by recommender
 
 
-class BundleFacts(Part):
+class BundleFacts(ManifestPart):
     users: int
     items: int
     ratings: int
-    arms: dict[str, TrainedArm] = {}
+    held_out: int | None = None
+    arms: dict[str, ArmFacts] = {}
+    offline_control: OfflineScore | None = None
 
 
-class ExportManifest(Part):
-    format: Literal[1] = 1
+class Blinding(ManifestPart):
+    hidden_by_design: bool
+    revealed_at: str | None = None
+
+
+class ExportManifest(ManifestPart):
+    format: Literal[1, 2] = 1
     state: str
     joined_after_closing: int = 0
+    test_records: int = 0
+    outcomes: Blinding | None = None
+    max_failed_checks: int | None = None  # as in force, which a platform's rules may have raised
     software: str | None = None
     exported_at: str | None = None
     settings_hash: str | None = None

@@ -1,11 +1,14 @@
-"""What each participant adds to Tables 4-5. The dashboard and the report both count with these functions."""
+"""What each participant adds to the outcomes. The dashboard and the report both count with these functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from study_app.tidy.flow import Flow
+
 Counts = NDArray[np.int64]
+Numbers = NDArray[np.float64]  # NaN where there is none
 
 RATING_COUNTS = ("asked", "known", "rating_sum")
 FEEDBACK_COUNTS = ("shown", "positive", "very_positive", "unknown", "positive_unknown")
@@ -19,9 +22,15 @@ class Tallies:
     ratings: Counts  # participants × RATING_COUNTS
     own: Counts  # participants × FEEDBACK_COUNTS, for their arm's list
     control: Counts  # the same for the control list
+    # All other outcomes, and the FEEDBACK_COUNTS of further lists, each under its `score_name`. Times are in seconds.
+    scores: dict[str, Numbers] = field(default_factory=dict)
+    flows: dict[str, Flow] = field(default_factory=dict)  # by arm, of all who were assigned; for `finished`
 
     def only(self, chosen: NDArray[np.bool_]) -> "Tallies":
-        return Tallies(self.arm[chosen], self.ratings[chosen], self.own[chosen], self.control[chosen])
+        scores = {name: values[chosen] for name, values in self.scores.items()}
+        return Tallies(
+            self.arm[chosen], self.ratings[chosen], self.own[chosen], self.control[chosen], scores, self.flows
+        )
 
 
 def count_ratings(rating: ArrayLike) -> Counts:

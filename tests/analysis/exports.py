@@ -5,7 +5,7 @@ import json
 import numpy as np
 from click.testing import CliRunner
 
-from benchmarks.simulated_studies import BANDIT, GSLIM, draw_group, rows, write
+from benchmarks.simulated_studies import BANDIT, GSLIM, draw_group, draw_scores, rows, write
 from study_app.cli import main
 
 # People; known questions and their ratings' sum; then (positive, very good, unknown, positive and unknown).
@@ -55,7 +55,9 @@ def manifest(arms=("gslim", "bandit"), state="closed", title="Test study", **ana
             "recruitment": {"platform": "prolific"},
             "quality": {"min_median_seconds": 2, "max_failed_checks": 0},
             "analysis": analysis,
-            "before": [{"id": "often", "options": ["Weekly", "Monthly", "Never"]}],
+            "before": [
+                {"id": "often", "kind": "choice", "text": "How often?", "options": ["Weekly", "Monthly", "Never"]}
+            ],
         },
         "bundle": {"users": 610, "items": 400, "ratings": 30000, "arms": dict.fromkeys(arms, trained)},
     }
@@ -94,3 +96,102 @@ def paper_counts():
             row["verdict"] = "very_good" if number < very_good else "good" if number < positive else negative
             row["known"] = int(not positive - both <= number < positive - both + unknown)
     return tables
+
+
+FORMAT_ARMS = {
+    "stars": {"method": "gslim", "recommender": ["regression", "ease"]},
+    "wall": {"method": "gslim-plus", "format": "grid", "questions": 2, "grid_size": 4},
+    "duel": {"method": "gslim", "format": "pair", "questions": 8, "until_known": 3},
+    "type": {"method": "pop", "format": "search"},
+}
+STATEMENTS = ["It was hard work.", "It was quick.", "It tired me."]
+
+
+def of_formats(size=20, seed=0, **analysis):
+    """Return the rows and the manifest of a study of four formats with every kind of outcome.
+
+    Later arms score higher on effort and take longer. In each arm two people dropped out, and one was excluded.
+    """
+    rng, tables = np.random.default_rng(seed), simulated(dict.fromkeys(FORMAT_ARMS, size), seed)
+    tables |= {"choices": [], "survey": [], "comparisons": [], "demographics": []}
+    tables["ratings"] = [row for row in tables["ratings"] if row["arm"] == "stars"]
+    for row in tables["ratings"]:
+        row |= {"title": f"Book {row['item_id']}", "seconds": round(rng.lognormal(1.5, 0.6), 3)}
+    for row in [row for row in tables["feedback"] if row["recommender"] == "stars"]:
+        verdict = str(rng.choice(["bad", "good", "very_good"]))
+        other = {"item_id": row["item_id"] + 100, "position": row["position"] + 10, "verdict": verdict}
+        tables["feedback"].append(row | other | {"recommender": "stars/ease"})
+    for row in tables["feedback"]:
+        row |= {"popularity": round(rng.normal(4, 1), 3), "diversity": round(rng.beta(14, 6), 3), "fallback": 0}
+    for number, person in enumerate(tables["participants"]):
+        who, shift = dict(person), list(FORMAT_ARMS).index(person["arm"]) / 2 - 1.5
+        del who["status"]
+        scores = {name: values[0] for name, values in draw_scores(rng, (1,), shift).items()}
+        status = {0: "in_progress", 1: "in_progress", 2: "excluded"}.get(number % size, "completed")
+        person |= {"status": status, "finished": int(status != "in_progress"), "under_way": 0, "seconds": 300}
+        person |= {"question_pages": "", "question_seconds": "", "flag_second_browser": int(number % size == 3)}
+        tables["choices"] += _choices(rng, person, who, round(scores["seconds"], 3))
+        tables["survey"] += _own_answers(rng, who, scores)
+        lists = [who["arm"], "gain", *(["stars/ease"] if who["arm"] == "stars" else [])]
+        choice = rng.integers(len(lists) + 1)
+        for place, name in enumerate(lists):
+            asked = {"question_id": "variety", "slot": place + 1, "recommender": name, "chosen": int(place == choice)}
+            tables["comparisons"].append(who | asked)
+        for name, value in {"Age": rng.integers(18, 70), "Sex": rng.choice(["Female", "Male"])}.items():
+            tables["demographics"].append(who | {"name": name, "value": str(value)})
+    return tables, _manifest_of_formats({"outcome": "effort", "better": "lower"} | analysis)
+
+
+def _choices(rng, person, who, seconds):
+    """The first searchers name nothing, which leaves no row."""
+    arm = who["arm"]
+    if arm == "wall":
+        pages = [(range(4 * page, 4 * page + 4), rng.random(4) < 0.3, "") for page in range(2)]
+    elif arm == "duel":
+        answers = rng.choice(["", "equal", "neither"], rng.integers(3, 9), p=[0.6, 0.1, 0.3])
+        pages = [((2 * page, 2 * page + 1), (not answer, False), answer) for page, answer in enumerate(answers)]
+    elif arm == "type":
+        named = rng.choice(50, rng.integers(4), replace=False)
+        pages = [(named, [True] * len(named), "")]
+    else:
+        return []
+    each = round(seconds / len(pages), 3)
+    person |= {"question_pages": len(pages), "question_seconds": round(each * len(pages), 3)}
+    return [
+        who
+        | {"position": position, "format": FORMAT_ARMS[arm]["format"], "slot": slot, "item_id": item}
+        | {"title": f"Book {item}", "chosen": int(chosen), "answer": answer, "seconds": each}
+        for position, (items, picks, answer) in enumerate(pages, 1)
+        for slot, (item, chosen) in enumerate(zip(items, picks, strict=True), 1)
+    ]
+
+
+def _own_answers(rng, who, scores):
+    points = np.clip(np.rint(scores["effort"] + rng.normal(0, 0.6, 3)), 1, 5).astype(int)
+    points[1] = 6 - points[1]
+    answers = [("between", f"effort_{number}", "scale", point) for number, point in enumerate(points, 1)]
+    answers += [("before", "hours", "number", int(scores["hours"])), ("after", "liking", "likert", rng.integers(2, 6))]
+    return [
+        who | {"stage": stage, "question_id": name, "kind": kind, "answer": value, "value": value}
+        for stage, name, kind, value in answers
+    ]
+
+
+def _manifest_of_formats(analysis):
+    described = manifest(FORMAT_ARMS, title="Four ways to ask", **analysis) | {"format": 2, "test_records": 2}
+    described["settings"]["study"] |= {"item": "book", "items": "books"}
+    described["settings"] |= {
+        "arms": FORMAT_ARMS,
+        "before": [
+            {"id": "hours", "kind": "number", "text": "How many hours a week do you read?", "min": 0, "max": 99}
+        ],
+        "after": [{"id": "liking", "kind": "likert", "text": "I liked the recommendations."}],
+        "scales": [{"id": "effort", "when": "between", "statements": STATEMENTS, "reversed": [2]}],
+        "comparison": [{"id": "variety", "text": "Which list has more variety?"}],
+    }
+    for number, (name, arm) in enumerate(FORMAT_ARMS.items()):
+        readers = arm.get("recommender", ["ease"])
+        score = {"ndcg": 0.1 + number / 50, "ndcg_low": 0.09 + number / 50, "ndcg_high": 0.11 + number / 50}
+        trained = {"method": arm["method"], "recommenders": readers, "offline": dict.fromkeys(readers, score)}
+        described["bundle"]["arms"][name] = trained | {"expected_known": 0.3, "parameters": {"lf": 64}}
+    return described

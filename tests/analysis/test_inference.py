@@ -11,15 +11,17 @@ from scipy import integrate, stats
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import inference as simulation
-from study_app.analysis.live import live_margin
-from study_app.analysis.stats.estimates import ALPHA, Estimate
+from study_app.analysis.stats.estimates import ALPHA, Estimate, independent_difference
+from study_app.analysis.stats.ratios import mean_of
+from study_app.analysis.stats.sequential import live_margin, live_p
 from tests.analysis.exports import analyzed, save, simulated
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     tables = simulated({"gslim": 57, "bandit": 46, "other": 50})
-    return analyzed(save(tmp_path_factory.mktemp("export"), tables))["contrasts"], tables
+    found = analyzed(save(tmp_path_factory.mktemp("export"), tables))
+    return [each for each in found["contrasts"] if each["family"] == "paper"], tables
 
 
 def answers(tables, contrast):
@@ -82,11 +84,12 @@ def test_the_live_interval_ends_where_the_mixed_likelihood_ratio_reaches_its_bou
     t = live_margin(Estimate(0, error=1, df=19, participants=20, spread=1), planned_per_arm=20)
     mixed, _ = integrate.quad(lambda shift: stats.nct.pdf(t, 19, shift) * stats.norm.pdf(shift, 0, 8.21**0.5), -4, 14)
     assert mixed / stats.t.pdf(t, 19) == pytest.approx(1 / ALPHA, rel=1e-4)
+    assert live_p(Estimate(t, error=1, df=19, participants=20, spread=1), 20) == pytest.approx(ALPHA)
     assert live_margin(Estimate(0, error=1, df=2, participants=2, spread=1), planned_per_arm=50) is None
 
 
 def test_the_dashboards_statistics_load_no_heavy_library():
-    code = "import sys, study_app.analysis.live, study_app.analysis.tables; print(*sys.modules)"
+    code = "import sys, study_app.analysis.live; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"scipy", "pyarrow", "matplotlib", "flask", "sqlalchemy"} & set(loaded)
 
@@ -112,6 +115,24 @@ def test_the_live_interval_may_be_watched():
     seen = simulation.live(np.random.default_rng(0), 20, studies=100)
     assert seen["wrong"] <= 0.05 < seen["ordinary"]
     assert seen["width"] < 2
+
+
+def test_skewed_times_and_other_scores_keep_their_coverage_and_level():
+    rng, draw = np.random.default_rng(0), simulation.study_of_scores
+    covered = list(simulation.coverage(rng, 50, 200, 30_000, draw, simulation.SCORES).values())
+    assert 0.93 <= np.mean(covered) <= 0.97 and min(covered) > 0.89
+    rejected = list(simulation.level_of_scores(rng, 50, studies=200).values())
+    assert np.mean(rejected) <= 0.06 and max(rejected) < 0.1
+    assert max(simulation.live_scores(rng, 50, studies=2000).values()) <= 0.06
+
+
+def test_the_simulations_running_estimate_is_the_analysis_own():
+    first, second = np.random.default_rng(0).gamma(2, size=(2, 1, 9))
+    running, ours = (
+        simulation.running_estimates(first, second),
+        independent_difference(*map(mean_of, (*first, *second))),
+    )
+    assert live_p(running, 20)[0, -1] == pytest.approx(live_p(ours, 20))
 
 
 def test_planned_power_is_reached():

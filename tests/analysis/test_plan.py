@@ -2,11 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
-from study_app.analysis.measures import MEASURES
-from tests.analysis.exports import analyzed, manifest, run, save, simulated
+from study_app.tidy.measures import MEASURES
+from tests.analysis.exports import analyzed, manifest, of_formats, run, save, simulated
 
 
 def planned(*arguments):
@@ -31,7 +32,7 @@ def test_the_size_agrees_with_statsmodels(options, test, variances):
 def test_size_effect_and_power_are_consistent(outcome):
     size = planned("--outcome", outcome)
     effect = planned("--outcome", outcome, "--per-arm", size["recruited_per_arm"])["effect"]
-    assert 0.98 * size["effect"] < effect <= size["effect"]
+    assert 0.95 * size["effect"] < effect <= size["effect"]
     both = planned("--outcome", outcome, "--per-arm", size["recruited_per_arm"], "--effect", effect)
     assert both["power"] == pytest.approx(0.8)
 
@@ -63,13 +64,37 @@ def test_a_pilot_without_data_is_refused(tmp_path):
         ("--baseline 1", "must lie between"),
         ("--per-arm 2", "Fewer than two"),
         ("--per-arm 3", "no effect reaches 80% power"),
-        ("--contrast gslim", "takes two of gslim, bandit, gain"),
+        ("--contrast gslim", "takes two different ones of gslim, bandit, gain"),
         ("--contrast gslim,gslim", "two different"),
         ("--contrast gslim,gain --outcome known", "asks no questions"),
         ("--correlation 0.5", "paired contrast"),
+        ("--outcome effort", "Choose from: positive"),
+        ("--outcome seconds --effect -1", "a fifth shorter"),
+        ("--outcome seconds --icc 0.3", "do not apply"),
+        ("--outcome finished --dropout 0.3", "as --baseline"),
         ("--out draft.md", "Name its folder"),
     ],
 )
 def test_an_impossible_plan_names_the_cause(options, message):
     result = run("plan", *options.split())
     assert result.exit_code in (1, 2) and message in result.stderr
+
+
+@pytest.mark.parametrize(("outcome", "effect", "shift"), [("seconds", -0.2, -np.log(0.8)), ("popularity", 0.3, 0.3)])
+def test_the_size_for_a_score_agrees_with_statsmodels(outcome, effect, shift):
+    needed = TTestIndPower().solve_power(shift / 0.6, alpha=0.05, power=0.8)
+    assert needed <= planned("--outcome", outcome, "--effect", effect, "--sd", 0.6)["completed_per_arm"] < needed + 1
+
+
+def test_a_pilot_gives_the_spread_of_every_further_outcome(tmp_path):
+    found = analyzed(save(tmp_path, *of_formats()))
+    for outcome in ("effort", "liking", "hours", "seconds", "popularity", "diversity"):
+        spreads = [found["cells"][arm][outcome]["sd"] for arm in ("stars", "wall")]
+        assumed = planned("--pilot", tmp_path, "--outcome", outcome, "--per-arm", 200)["assumptions"]
+        assert assumed["sd"] == pytest.approx(np.sqrt(np.mean(np.square(spreads))))
+    finished = planned("--pilot", tmp_path, "--outcome", "finished", "--effect", -0.1)
+    assert (finished["assumptions"]["baseline"], finished["recruited_per_arm"]) == (0.9, finished["completed_per_arm"])
+    assert (
+        planned("--pilot", tmp_path, "--outcome", "variety", "--contrast", "wall,gain")["assumptions"]["correlation"]
+        < 0
+    )

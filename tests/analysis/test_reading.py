@@ -82,7 +82,7 @@ def test_two_answers_about_one_item_are_named(tmp_path, tables):
 
 def test_missing_and_unusable_files_are_named(tmp_path, tables):
     assert "is not an export" in run("analyze", tmp_path).stderr
-    save(tmp_path, tables, manifest() | {"format": 2})
+    save(tmp_path, tables, manifest() | {"format": 99})
     assert "manifest.json cannot be used (format" in run("analyze", tmp_path).stderr
     save(tmp_path, tables, manifest())
     assert "is not an export" in run("analyze", tmp_path / "ratings.csv").stderr

@@ -29,23 +29,23 @@ def test_the_page_stands_alone_and_is_the_same_each_time(written, tmp_path):
     export, out = written
     page = (out / "report.html").read_text(encoding="utf-8")
     run("analyze", export, "--out", tmp_path / "alone.html")
-    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [page]
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.glob("[!.]*")] == [page]
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
-    assert page.count("<img") == 4 and "<script" not in page
+    assert page.count("<img") == 8 and "<script" not in page
     for said in ("The paper&#39;s Table 5", "λ1 = 4,096 and λF = 65,536 (tuned)", "through Prolific", "5e" * 32):
         assert said in page
 
 
 def test_tables_and_figures_come_in_every_format(written):
     export, out = written
-    for name in ("table4", "table5", "cells", "contrasts", "flow"):
+    for name in ("table4", "table5", "outcomes_paper", "contrasts_paper", "contrasts_effort", "question_taste", "flow"):
         assert r"\toprule" in (out / "tables" / f"{name}.tex").read_text(encoding="utf-8")
         assert "| --- |" in (out / "tables" / f"{name}.md").read_text(encoding="utf-8")
     with (out / "tables" / "table5.csv").open(encoding="utf-8-sig") as file:
         saved = {row.pop("recommender"): {key: float(row[key]) for key in row} for row in csv.DictReader(file)}
     assert saved == analyzed(export)["table5"]
-    assert (out / "figures" / "contrasts.pdf").read_bytes().startswith(b"%PDF")
-    assert b"<svg" in (out / "figures" / "contrasts.svg").read_bytes()
+    assert (out / "figures" / "contrasts_paper.pdf").read_bytes().startswith(b"%PDF")
+    assert b"<svg" in (out / "figures" / "contrasts_paper.svg").read_bytes()
 
 
 def test_a_researchers_text_stays_text(written):

@@ -5,10 +5,6 @@ import pytest
 from scipy import stats
 
 from study_app.analysis import paper
-from study_app.analysis.live import live_contrast
-from study_app.analysis.tables import table4, table5
-from study_app.export.read import read_export
-from study_app.settings.analysis import AnalysisOptions
 from tests.analysis.exports import analyzed, manifest, paper_counts, run, save, simulated, with_extras
 
 
@@ -18,6 +14,10 @@ def leaves(value, key=None):
             yield from leaves(each, name)
     else:
         yield key, value
+
+
+def papers(found):
+    return [each for each in found["contrasts"] if each["family"] == "paper"]
 
 
 def without(tables, ids):
@@ -40,15 +40,6 @@ def test_the_papers_counts_give_its_tables_but_for_one_cell(tmp_path):
     assert "77.2%" in run("analyze", tmp_path).stdout
 
 
-def test_the_dashboards_functions_agree_with_an_interim_analysis(tmp_path):
-    found = analyzed(save(tmp_path, simulated(), manifest(state="open")))
-    tallies, arms = read_export(tmp_path).tallies(), ["gslim", "bandit"]
-    for key, table in (("table4", table4(tallies, arms)), ("table5", table5(tallies, arms))):
-        assert found[key] == {name: {m: cell.value for m, cell in row.items()} for name, row in table.items()}
-    live, primary = live_contrast(tallies, AnalysisOptions(), arms), found["contrasts"][0]
-    assert (live.difference, live.low, live.high) == (primary["difference"], primary["low"], primary["high"])
-
-
 def test_only_those_who_completed_count(tmp_path):
     tables = simulated()
     others = ["in_progress", "in_progress", "excluded", "withdrawn", "preview", "simulated", "simulated_in_progress"]
@@ -57,8 +48,8 @@ def test_only_those_who_completed_count(tmp_path):
     found = analyzed(save(tmp_path / "all", tables))
     left = without(tables, {person["participant_id"] for person in tables["participants"][:7]})
     expected = analyzed(save(tmp_path / "left", left))
-    for key in ("cells", "contrasts", "lists"):
-        assert found[key] == expected[key]
+    assert (found["table4"], papers(found), found["lists"]) == (expected["table4"], papers(expected), expected["lists"])
+    assert found["cells"]["gslim"]["finished"]["value"] == 18 / 21
     statuses = "assigned", "in_progress", "excluded", "withdrawn", "completed"
     assert [found["flow"]["gslim"][status] for status in statuses] == [21, 2, 1, 1, 17]
     assert found["dropout_p"] == pytest.approx(stats.fisher_exact([[3, 18], [0, 21]]).pvalue)
@@ -72,8 +63,8 @@ def test_there_is_no_p_value_until_the_analysis_is_final(tmp_path, state):
     interim, final = analyzed(tmp_path), analyzed(tmp_path, "--final")
     assert interim["interim"] and not final["interim"]
     assert {value for key, value in leaves(interim) if key in ("p", "p_holm", "dropout_p")} == {None}
-    assert None not in {value for key, value in leaves(final) if key in ("p", "p_holm", "dropout_p")}
-    for watched, ordinary in zip(interim["contrasts"], final["contrasts"], strict=True):
+    assert None not in {value for key, value in leaves(papers(final)) if key in ("p", "p_holm")} | {final["dropout_p"]}
+    for watched, ordinary in zip(papers(interim), papers(final), strict=True):
         assert watched["low"] < ordinary["low"] < ordinary["high"] < watched["high"]
     assert "Holm" not in run("analyze", tmp_path).stdout
     assert "Declared final" in run("analyze", tmp_path, "--final").stdout
@@ -93,7 +84,7 @@ def test_the_primary_contrast_follows_the_settings(tmp_path, arms, declared, pri
     tables["participants"][0]["status"] = "withdrawn"
     found = analyzed(save(tmp_path, tables, manifest(arms, **declared)))
     assert [found["contrasts"][0][key] for key in ("outcome", "first", "second", "paired")] == primary
-    assert [each["primary"] for each in found["contrasts"]] == [True] + [False] * (count - 1)
+    assert [each["primary"] for each in papers(found)] == [True] + [False] * (count - 1)
     assert list(found["table5"]) == [*arms, "gain"]
     assert (found["dropout_p"] is None) == (len(arms) == 1)
 
@@ -169,6 +160,6 @@ def test_a_finisher_with_missing_rows_is_named(tmp_path):
     tables = simulated()
     del tables["feedback"][-3:], tables["ratings"][0]
     result = run("analyze", save(tmp_path, tables), "--json")
-    assert "Rows are missing" in result.stderr and "p00001, p00045" in result.stderr
+    assert "Rows are missing" in result.stderr and "p00001 and p00045" in result.stderr
     tables["ratings"] = [row for row in tables["ratings"] if row["position"] < 10]
     assert "p00005 and 40 more" in analyzed(save(tmp_path, tables, manifest()))["warnings"][0]
