@@ -9,11 +9,11 @@ from pydantic import Field, field_validator, model_validator
 
 from study_app.settings.analysis import AnalysisOptions
 from study_app.settings.hashing import digest, settings_that_count
+from study_app.settings.outcomes import AnalysisPlan
 from study_app.settings.protocol import ProtocolOptions
 from study_app.settings.recruitment import Recruitment
 from study_app.settings.survey import PRESET_AFTER, PRESET_BEFORE, ComparisonQuestion, Scale, SurveyQuestion
 from study_app.settings.wording import N_
-from study_app.tidy.names import CONTROL
 from trainer.options import Options
 from trainer.options.arms import ArmOptions, Plan, check_arm_names
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
@@ -151,11 +151,8 @@ class Settings(Options):
         return self
 
     @model_validator(mode="after")
-    def _check_contrast(self) -> Self:
-        names = [*self.arms, CONTROL] if self.protocol.control else [*self.arms]
-        contrast = self.analysis.contrast
-        if set(contrast or ()) - set(names):
-            raise ValueError(f"analysis.contrast: name two different ones of {', '.join(names)}")
+    def _check_analysis(self) -> Self:
+        AnalysisPlan.of(self).check()
         return self
 
     @cached_property
