@@ -8,6 +8,7 @@ from study_app.study import Study
 from study_app.study.folder import CONTACT_SHEET
 from study_app.study.preparing import prepare
 from trainer.bundle import Manifest
+from trainer.evaluation import recipe
 
 
 @click.command("prepare")
@@ -33,7 +34,7 @@ def describe(manifest: Manifest) -> None:
         [
             (
                 name,
-                ", ".join(f"{key} = {value:g}" for key, value in arm.parameters.items()),
+                recipe.describe(arm.parameters),
                 *(f"{share:.0%}" for share in (arm.expected_known, arm.expected_knew_none, arm.expected_fallback)),
             )
             for name, arm in manifest.arms.items()

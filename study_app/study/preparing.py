@@ -1,18 +1,16 @@
 """From the settings to the bundle and its contact sheet. This is the one part of a study that trains."""
 
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from study_app.storage import control
 from study_app.study.design_lock import forget_design, locked_bundle, ways_out
 from study_app.study.folder import BUNDLE, CACHE, CONTACT_SHEET, Study, in_use
-from trainer.arms import Answers
 from trainer.bundle import Bundle
 from trainer.bundle.build import build_bundle, check_plan
-from trainer.catalogue import build_catalogue, write_contact_sheet
+from trainer.catalogue import Catalogue, build_catalogue, write_contact_sheet
 from trainer.errors import InputError
+from trainer.onboarding import Onboarding
 from trainer.options import Options
 from trainer.outputs import scratch
 
@@ -26,12 +24,7 @@ def prepare(study: Study) -> Bundle:
         if locked_bundle(study):
             raise InputError(f"People have taken part, so the bundle cannot be built again. {ways_out(study)}")
         check_plan(study.folder / BUNDLE, settings.plan)  # before the catalogue, whose downloads can take an hour
-        catalogue = build_catalogue(
-            _anchored(settings.ratings, study.folder),
-            _anchored(settings.details, study.folder),
-            _anchored(settings.catalogue, study.folder),
-            cache=study.folder / CACHE,
-        )
+        catalogue = catalogue_of(study)
         bundle = build_bundle(study.folder / BUNDLE, catalogue, settings.plan, inputs=dict(settings.data_digests))
         with study.database.write() as connection:
             if control.read(connection).bundle_hash not in (None, bundle.hash):
@@ -40,6 +33,17 @@ def prepare(study: Study) -> Bundle:
             write_contact_sheet(work / CONTACT_SHEET, catalogue, _lists_to_check(bundle))
             (work / CONTACT_SHEET).replace(study.folder / CONTACT_SHEET)
     return bundle
+
+
+def catalogue_of(study: Study) -> Catalogue:
+    """Build the study's catalogue. What was downloaded before comes from its cache."""
+    settings, folder = study.settings, study.folder
+    return build_catalogue(
+        _anchored(settings.ratings, folder),
+        _anchored(settings.details, folder),
+        _anchored(settings.catalogue, folder),
+        cache=folder / CACHE,
+    )
 
 
 def _anchored(section: Section, folder: Path) -> Section:
@@ -56,10 +60,14 @@ def _anchored(section: Section, folder: Path) -> Section:
 def _lists_to_check(bundle: Bundle) -> dict[str, list[int]]:
     plan = bundle.manifest.plan
     lists = {}
-    for name, arm in bundle.arms.items():
-        answers = Answers.empty(np.array([plan.seed], np.uint64))
-        for _ in range(plan.questions):
-            answers = answers.extended(arm.ask(answers), np.zeros(1, np.float32))
-        lists[f"{name}: the questions for someone who knows none of them"] = answers.items[0].tolist()
-    lists["gain: the control list"] = bundle.gain_order[: plan.recommendations].tolist()
+    for name in bundle.arms:
+        onboarding = Onboarding(bundle, name)
+        answers: list[dict[str, Any]] = []
+        while page := onboarding.ask(answers, plan.seed):
+            answers.append({"items": page.items, "answer": onboarding.answer_as(page, {})})
+        if asked := [bundle.columns[item] for answer in answers for item in answer["items"]]:
+            lists[f"{name}: the questions for someone who knows none of them"] = asked
+    if plan.control:
+        control_list = onboarding.gain_order(plan.pool)[: plan.recommendations]
+        lists["gain: the control list"] = [bundle.columns[item] for item in control_list]
     return lists
