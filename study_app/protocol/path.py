@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from study_app.protocol.interim import Onboarding
 from study_app.protocol.outline import outline
 from study_app.protocol.pages import Journey, pages_of
 from study_app.protocol.steps import Step
@@ -10,6 +9,7 @@ from study_app.protocol.summary import FinisherSummary
 from study_app.settings import Settings
 from trainer.bundle import Bundle
 from trainer.items import Item
+from trainer.onboarding import Onboarding
 
 
 class StudyPath:
@@ -18,7 +18,7 @@ class StudyPath:
         self.items = {item.id: item for item in bundle.items}
         self.pages = pages_of(settings, self.items)
         self._outlines = {arm: outline(settings, arm) for arm in settings.arms}
-        self._onboardings = {arm: Onboarding.of(bundle, arm) for arm in settings.arms}
+        self._onboardings = {arm: Onboarding(bundle, arm) for arm in settings.arms}
         self._places = {
             (arm, step.kind, step.position): step.number for arm, steps in self._outlines.items() for step in steps
         }

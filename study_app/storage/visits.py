@@ -151,11 +151,11 @@ def add_scores(connection: Connection, participant: int, summary: FinisherSummar
         connection.execute(insert(scores), rows)
 
 
-def finishers_without_scores(connection: Connection) -> Sequence[tuple[int, str, int]]:
+def finishers_without_scores(connection: Connection) -> Sequence[Sequence[Any]]:
     """Return their ids, arms and seeds."""
     unscored = participants.c.finished_at.is_not(None), ~exists().where(scores.c.participant == participants.c.id)
     query = select(participants.c.id, participants.c.arm, participants.c.seed).where(*unscored)
-    return connection.execute(query).tuples().all()
+    return connection.execute(query).all()
 
 
 def backdate(connection: Connection, participant: int, started_at: float) -> None:

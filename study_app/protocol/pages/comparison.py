@@ -7,11 +7,12 @@ list, from 1, or `NO_DIFFERENCE`.
 from collections.abc import Sequence
 from random import Random
 
-from study_app.protocol.interim import score_name
 from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, point_of
 from study_app.protocol.pages.recommendation import lists_in
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
+from study_app.tidy.measures import outcome_name
+from study_app.tidy.names import score_name
 
 NO_DIFFERENCE = 0
 
@@ -44,7 +45,7 @@ class ComparisonPage(Page):
     def tally(self, steps: Sequence[Step], journey: Journey, summary: FinisherSummary) -> None:
         for question, slot in zip(self.settings.comparison, steps[0].slots, strict=True):
             for place, name in enumerate(_names(steps[0]), 1):
-                summary.scores[score_name(question.id, name)] = int(slot.value == place)
+                summary.scores[score_name(outcome_name(question.id), name)] = int(slot.value == place)
 
     def rows(self, step: Step, arm: str) -> Rows:
         for question, slot in zip(self.settings.comparison, step.slots, strict=True):

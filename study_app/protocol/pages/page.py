@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 from werkzeug.datastructures import MultiDict
 
-from study_app.protocol.interim import Onboarding
 from study_app.protocol.steps import Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.settings import Settings
 from trainer.bundle import Bundle
 from trainer.items import Item
+from trainer.onboarding import Onboarding
 
 Form = MultiDict[str, str]
 Fields = Mapping[str, str | list[str]]  # a form to send

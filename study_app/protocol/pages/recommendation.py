@@ -7,14 +7,14 @@ recommender that lists the item adds a slot, with its name and the rank there.
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
+from statistics import fmean
 
-from study_app.protocol.interim import further, score_name
 from study_app.protocol.lists import merge, rank_in
 from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, one_of
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.tidy.columns import FILLER, VERDICTS
-from study_app.tidy.names import CONTROL
+from study_app.tidy.names import CONTROL, further, score_name
 from study_app.tidy.tallies import FEEDBACK_COUNTS, count_feedback
 
 # How simulated people turn stars into a verdict, and how often they will not judge an item that they do not know.
@@ -92,6 +92,10 @@ class RecommendationPage(Page):
                 summary.counts.update({f"{side}_{count}": total for count, total in counts.items()})
             else:
                 summary.scores |= {score_name(count, name): total for count, total in counts.items()}
+            properties = journey.bundle.list_properties([str(step.item_id) for step in listed])
+            for outcome, values in zip(("popularity", "diversity"), properties, strict=True):
+                if values is not None:
+                    summary.scores[score_name(outcome, name)] = fmean(values)
 
     def rows(self, step: Step, arm: str) -> Rows:
         item = self.items[str(step.item_id)]

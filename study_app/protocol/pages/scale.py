@@ -6,6 +6,7 @@ from study_app.protocol.pages.page import Description, Fields, Form, Journey, Pa
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.settings.survey import Scale
+from study_app.tidy.measures import outcome_name
 
 
 class ScalePage(Page):
@@ -41,7 +42,7 @@ class ScalePage(Page):
         for step in steps:
             scale = self._scale(step)
             if (score := scale.score([slot.value for slot in step.slots])) is not None:
-                summary.scores[scale.id] = score
+                summary.scores[outcome_name(scale.id)] = score
 
     def rows(self, step: Step, arm: str) -> Rows:
         scale = self._scale(step)

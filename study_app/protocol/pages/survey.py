@@ -17,6 +17,7 @@ from study_app.protocol.pages.page import (
 from study_app.protocol.steps import Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.settings.survey import MAX_TEXT_LENGTH, SurveyQuestion
+from study_app.tidy.measures import outcome_name
 
 _LABELS = {"before": "Opening question", "between": "Interim question", "after": "Closing question"}
 _NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")  # as a browser's number field sends it
@@ -62,7 +63,7 @@ class SurveyPage(Page):
     def tally(self, steps: Sequence[Step], journey: Journey, summary: FinisherSummary) -> None:
         for step in steps:
             if (value := self._value(step)) is not None:
-                summary.scores[self._question(step).id] = value
+                summary.scores[outcome_name(self._question(step).id)] = value
 
     def rows(self, step: Step, arm: str) -> Rows:
         question = self._question(step)

@@ -1,0 +1,22 @@
+"""Studies whose arms differ from the paper's."""
+
+import html
+import re
+
+from tests.support.actors import Person
+
+ARMS = {
+    "rating": {"method": "gslim", "parameters": {"l1": 8, "lf": 256}},
+    "grid": {"method": "pop", "format": "grid", "grid_size": 6, "questions": 2},
+    "pair": {"method": "pop", "format": "pair", "questions": 3},
+    "search": {"method": "search", "format": "search", "favourites": 3},
+}
+
+
+def shown_items(page):
+    return [html.unescape(item) for item in re.findall(r'data-item-id="([^"]*)"', page)]
+
+
+def start(app, arm):
+    """A preview of this arm, at its first step."""
+    return Person(app, "/?rehearsal=" + app.extensions["site"].sign_pass("preview", arm)).consent()
