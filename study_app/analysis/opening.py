@@ -12,7 +12,7 @@ from study_app.analysis.stats.ratios import cell, ratio
 from study_app.settings.outcomes import Sides
 from study_app.tidy.measures import MEASURES, Measure
 from study_app.tidy.names import CONTROL, arm_of
-from study_app.tidy.numbers import NO_DATA, capitalised, listing, p_clause
+from study_app.tidy.numbers import NO_DATA, capitalised, decimal, listing, p_clause
 from study_app.tidy.tallies import Tallies
 
 
@@ -44,7 +44,7 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
     wins = [each for each in among if each.significant and _order(each, rule)[0] == leader]
     winner = leader if len(wins) == len(rivals) - 1 else None
 
-    sentences = [*levels, _lead(lead, (leader, runner_up), rule)]
+    sentences = [*levels, _lead(lead, leader, len(rivals), rule)]
     if len(rivals) > 2:
         sentences.append(_survivors(among, rule))
     declared = next(each for each in made.values() if each.primary)
@@ -60,7 +60,7 @@ def _headline(winner: str | None, lead: Contrast, among: list[Contrast], rule: R
         text = f"{winner} {'did best' if rule.plan.better else 'scored highest'} on {outcome}."
         return f"So far, {text}" if rule.interim else text
     if any(each.significant for each in among):
-        text = f"there are differences on {outcome}, but no one is clearly ahead of all the others."
+        text = f"there are differences on {outcome}, but none is clearly ahead of all the others."
     elif lead.constant:
         text = f"no test is possible on {outcome}, as it does not vary between participants."
     elif lead.low is None:
@@ -80,14 +80,14 @@ def _levels(measure: Measure, values: dict[str, float]) -> str:
     return f"{capitalised(measure.definition)} was {listing(each)}."
 
 
-def _lead(lead: Contrast, pair: Sides, rule: Rule) -> str:
-    text = f"Set against {pair[1]}, {pair[0]} has {_gap(lead, pair[0], rule)}"
+def _lead(lead: Contrast, leader: str, rivals: int, rule: Rule) -> str:
+    text = f"{'Of the first two' if rivals > 2 else 'That is'}, {_gap(lead, leader, rule)}"
     if lead.low is None or lead.high is None:
         return f"{text}."
     if lead.significant:
-        return f"{text}, which chance alone is unlikely to explain."
+        return f"{text}. Chance alone is unlikely to explain that."
     if lead.low <= 0 <= lead.high:
-        return f"{text}. That could be chance, though the data do not show them to be equal either."
+        return f"{text}. That could be chance, though it does not show them to be equal."
     return f"{text}. Among so many comparisons, that could be chance."
 
 
@@ -103,9 +103,9 @@ def _survivors(among: list[Contrast], rule: Rule) -> str:
 
 
 def _declared(declared: Contrast, lead: Contrast, rule: Rule) -> str:
-    text = f"The contrast declared in advance, {declared.first} against {declared.second},"
+    text = f"The primary contrast, {declared.first} against {declared.second},"
     if declared != lead:
-        text += f" has {_gap(declared, declared.first, rule)}. It"
+        text = f"In the primary contrast, {_gap(declared, declared.first, rule)}. It"
     if declared.low is None:
         return f"{text} cannot be tested."
     return f"{text} needs no adjustment, and shows {'a' if declared.significant else 'no clear'} difference."
@@ -116,12 +116,12 @@ def _cost(tallies: Tallies, contrasts: Sequence[Contrast], pair: Sides, rule: Ru
     if rule.plan.primary == time or not (values := _values(tallies, time, rule.plan.arms)):
         return []
     took = listing([f"{time.level(value)} with {arm}" for arm, value in values.items()])
-    sentences = [f"The questionnaire typically took {took}."]
+    text = f"The questionnaire typically took {took}"
     first, second = map(arm_of, pair)
     for each in contrasts:
         if each.outcome == time.name and {each.first, each.second} == {first, second} and each.low is not None:
-            sentences.append(f"The time of {first} over that of {second} is {_gap(each, str(first), rule)}.")
-    return sentences
+            text += f", so {_gap(each, str(first), rule)}"
+    return [f"{text}."]
 
 
 def _order(contrast: Contrast, rule: Rule) -> Sides:
@@ -134,10 +134,19 @@ def _order(contrast: Contrast, rule: Rule) -> Sides:
 
 def _gap(contrast: Contrast, side: str, rule: Rule) -> str:
     """Write a contrast with its interval, as seen from one of its sides."""
+    other, sign = (contrast.second, 1) if side == contrast.first else (contrast.first, -1)
     if contrast.difference is None:
-        return f"{NO_DATA} for a comparison"
-    measure, sign = rule.plan.measures[contrast.outcome], 1 if side == contrast.first else -1
-    text = measure.gap(sign * contrast.difference) + (" within participants" if contrast.paired else "")
+        return f"{side} and {other} have {NO_DATA} for a comparison"
+    measure, difference = rule.plan.measures[contrast.outcome], sign * contrast.difference
+    if measure.kind == "time":
+        text = f"{side} took {decimal(measure.natural(difference))} times as long as {other}"
+    elif difference:
+        amount = f"{measure.change(abs(difference)).removeprefix('+')} {measure.unit}".rstrip()
+        text = f"{side} was {amount} {'above' if difference > 0 else 'below'} {other}"
+    else:
+        text = f"{side} was level with {other}"
+    if contrast.paired:
+        text += " among the same participants"
     if contrast.low is None or contrast.high is None:
         return f"{text}, with {'no variation' if contrast.constant else NO_DATA} for an interval"
     low, high = map(measure.change, sorted((sign * contrast.low, sign * contrast.high)))

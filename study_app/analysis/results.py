@@ -197,16 +197,15 @@ def _missing_answers(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) ->
     people, protocol, feedback = tables.participants, plan.design.protocol, tables.feedback
     declared = bool(tables.manifest and tables.manifest.settings.arms)
     short = np.zeros_like(finishers)
-    pages = sum(tables.totals(rows.who, rows.first_of_page()) for rows in (tables.ratings, tables.choices))
+    pages = np.add(*(tables.totals(rows.who, rows.first_of_page()) for rows in (tables.ratings, tables.choices)))
     entries = {name: tables.totals(feedback.who[feedback.recommender.among(name)]) for name in plan.recommenders}
     for name, arm in plan.design.arms.items():
         theirs = finishers & (people.arm == name)
-        work = [(rows, protocol.recommendations) for each, rows in entries.items() if arm_of(each) in (name, None)]
+        for rows in (rows for each, rows in entries.items() if arm_of(each) in (name, None)):
+            short |= theirs & (rows < (protocol.recommendations if declared else rows[theirs].max(initial=1)))
         if arm.format != "search":
-            work.append((np.asarray(pages), 1 if arm.until_known else arm.pages(protocol.questions)))
-            short |= theirs & (pages < people.question_pages)
-        for rows, expected in work:
-            short |= theirs & (rows < (expected if declared else rows[theirs].max(initial=1)))
+            fixed = arm.pages(protocol.questions) if declared else pages[theirs].max(initial=1)
+            short |= theirs & (pages < np.nan_to_num(people.question_pages, nan=1 if arm.until_known else fixed))
     if not (names := people.participant_id[short].tolist()):
         return []
     if len(names) > NAMED_AT_MOST:

@@ -19,6 +19,7 @@ from trainer.progress import task
 
 logger = logging.getLogger(__name__)
 
+SHARED_EXPORT = "export"  # the folder in a package
 IN_THE_TERMINAL = (
     *("flow", "table4", "table5"),
     *(f"{kind}_{family}" for family in FAMILIES for kind in ("outcomes", "contrasts")),
@@ -39,7 +40,7 @@ IN_THE_TERMINAL = (
 @force_option
 @json_option
 def command(source: Path, out: Path | None, final: bool, simulated: bool, force: bool, as_json: bool) -> None:
-    """Compute Tables 4-5, the contrasts and the report, from a study folder or from an export's folder or zip."""
+    """Compute Tables 4-5, the contrasts and the report, from a study, an export (folder or zip) or a package."""
     if out and out.is_file() and out.suffix.lower() != ".html":
         raise click.UsageError(f"{out} is a file. Give --out a folder, or a name that ends in .html.")
     results = analyze(load(source, rehearsals=simulated), final=final, simulated=simulated)
@@ -63,7 +64,7 @@ def load(source: Path, *, rehearsals: bool = False) -> TidyTables:
     """Read an export. A study is exported first, so that both give the same numbers."""
     if not _is_study(source):
         with task("Reading the export"):
-            return read_export(source)
+            return read_export(source / SHARED_EXPORT if (source / "study.toml").is_file() else source)
     from study_app.export.write import write_export
     from study_app.storage.database import explaining_failures
     from study_app.study import Study
@@ -75,7 +76,9 @@ def load(source: Path, *, rehearsals: bool = False) -> TidyTables:
 
 
 def _is_study(source: Path) -> bool:
-    return (source / "study.toml").is_file()
+    """A package from `gslim share` has a study.toml too, but no secret."""
+    is_package = (source / SHARED_EXPORT).is_dir() and not (source / "secret").exists()
+    return (source / "study.toml").is_file() and not is_package
 
 
 def _write(results: Results, out: Path, source: Path, *, force: bool) -> Path:

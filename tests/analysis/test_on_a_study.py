@@ -1,5 +1,7 @@
 """`gslim analyze` and `gslim plan` on a study folder."""
 
+import json
+
 from study_app.export.write import write_export
 from study_app.simulation import simulate
 from tests.analysis.exports import analyzed, run
@@ -30,3 +32,32 @@ def test_the_preregistration_holds_the_reports_hashes_and_edits_are_never_overwr
 def test_a_stale_bundle_is_not_registered(open_study, tmp_path):
     study = open_study(protocol={"questions": 7})
     assert "gslim prepare" in run("plan", study.folder, "--out", tmp_path / "draft.md").stderr
+
+
+def with_targets(study, target):
+    return {
+        name: arm.model_dump(exclude_defaults=True) | {"target": target} for name, arm in study.settings.arms.items()
+    }
+
+
+def test_a_plan_follows_the_targets_and_names_the_studys_own_questions(open_study, tmp_path):
+    scale = {"id": "effort", "when": "between", "statements": ["It was hard.", "It was quick."], "reversed": [2]}
+    after = [{"id": "again", "kind": "likert", "text": "I would do it again."}]
+    study = open_study(arms=with_targets(open_study(), 50), scales=[scale], after=after, analysis={"outcome": "effort"})
+    draft = tmp_path / "draft.md"
+    result = run("plan", study.folder, "--per-arm", 50, "--out", draft, "--json")
+    planned, text = json.loads(result.stdout), draft.read_text(encoding="utf-8")
+    assert [planned[key] for key in ("completed_per_arm", "recruited_per_arm", "recruited")] == [50, 56, 112]
+    for said in (
+        "50 finishers an arm take about 56 recruits",
+        "ends once 50 in gslim and 50 in bandit have finished",
+        "differ in the score on the scale effort",
+        "“It was quick.”, reversed",
+        "I would do it again.",
+    ):
+        assert said in text
+    assert "To follow this plan" not in result.stderr
+
+    result = run("plan", study.folder, "--effect", 0.3, "--out", draft)
+    assert "50 finishers an arm" in draft.read_text(encoding="utf-8")
+    assert "end recruitment at 50 finishers an arm, not 176" in result.stderr and "target = 176" in result.stderr

@@ -59,10 +59,20 @@ def pictures(results: Results, formats: Sequence[str]) -> dict[str, Picture]:
         return {}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an arm's name in another script; the tables have it
-        return {name: Picture(text, _saved(each, stamp(results), formats)) for name, each, text in _figures(results)}
+        return {
+            name: Picture(_explained(caption, figure), _saved(figure, stamp(results), formats))
+            for name, figure, caption in _figures(results)
+        }
+
+
+def _explained(caption: str, figure: Figure) -> str:
+    hollow = any(line.get_fillstyle() == "none" for axes in figure.axes for line in axes.lines)
+    return f"{caption} A hollow point has no interval." if hollow else caption
 
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
+    primary = results.plan.primary
+    yield "primary_outcome", _levels(results, [primary], {}), f"{capitalised(primary.definition)}, with 95% intervals."
     for number, names, printed in ((4, TABLE4_MEASURES, paper.TABLE4), (5, TABLE5_MEASURES, paper.TABLE5)):
         if measures := [each for each in results.measures if each.name in names]:
             yield f"table{number}", _levels(results, measures, printed), f"Table {number}, with 95% intervals."
@@ -172,7 +182,7 @@ def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast]) -> Figur
             ratio = max((each for each in ROUND_RATIOS if log(each) < reach), default=ROUND_RATIOS[0])
             axes.set_xticks([-log(ratio), 0, log(ratio)], [f"×{each:.3g}" for each in (1 / ratio, 1, ratio)])
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=True))
+            axes.xaxis.set_major_locator(MaxNLocator(5 if len(panels) == 3 else 8, steps=[1, 2, 5, 10]))
         if measure.kind == "share":
             axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
     return figure
@@ -183,6 +193,7 @@ def _offline(results: Results) -> Figure:
     for row, (name, score) in enumerate(results.offline.items()):
         _point(offline, row, score.ndcg, (score.ndcg_low, score.ndcg_high), colour(name))
     offline.set_xlim(left=0)
+    offline.xaxis.set_major_locator(MaxNLocator(4))
     cells = [(name, results.outcomes.cells[name]["positive"]) for name in results.offline]
     _cells(observed, MEASURES["positive"], cells)
     return figure

@@ -189,7 +189,7 @@ def _arm(name: str, trained: ArmFacts, arm: ArmDesign) -> str:
     for key, value in (trained.parameters | ({"novelty": arm.novelty} if arm.novelty else {})).items():
         written = value if isinstance(value, str | bool) else f"{value:,.10g}"
         values.append(f"{SYMBOLS.get(key, key)} = {written}{' (tuned)' if key in trained.tuned else ''}")
-    return f"The arm {name} {listing(steps)}{f', with {listing(values)}' if values else ''}."
+    return f"The arm {name} {listing(steps)}{f'; it has {listing(values)}' if values else ''}."
 
 
 def flagging(manifest: ExportManifest, *, second_browser: bool = True) -> str:
