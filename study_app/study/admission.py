@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from study_app.protocol.allocation import allocate
 from study_app.storage import control, enrolment, receipts, standing, throttle, visits
-from study_app.study import earlier
+from study_app.study import answering, earlier
 from study_app.study.design_lock import is_current
 from study_app.study.folder import Study
 
@@ -141,4 +141,4 @@ def _enrol(study: Study, connection: Connection, invitation: Invitation, arm: st
         consent_version=invitation.consent_version,
     )
     enrolment.add_token(connection, token, participant, owner=True)
-    visits.add_steps(connection, participant, study.path.steps_to_add(arm, seed, [], 0))
+    answering.begin(study, connection, participant, arm, seed)

@@ -154,10 +154,3 @@ def remove_traces(study: Study) -> None:
 def _noted_codes(folder: Path) -> set[str]:
     file = folder / WITHDRAWALS
     return set(file.read_text().split()) if file.exists() else set()
-
-
-ledger = _noted_codes
-
-
-def note_withdrawals(folder: Path, codes: Collection[str]) -> None:
-    (Withdrawals.in_folder(folder) | Withdrawals(set(codes))).save(folder)

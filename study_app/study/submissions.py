@@ -7,8 +7,6 @@ from pathlib import Path
 
 from study_app.settings.recruitment import Recruitment
 from trainer.errors import InputError
-from trainer.sheets import read_sheet
-from trainer.sheets.header import find_header
 
 MAX_BYTES = 20 * 10**6
 MAX_VALUE_LENGTH = 200
@@ -48,6 +46,9 @@ def read_submissions(
     status_column: str | None = None,
 ) -> SubmissionList:
     """Read the table. On an open link people have no id, so their own completion codes stand for it."""
+    from trainer.sheets import read_sheet  # here, so that a worker loads Arrow only when a file is uploaded
+    from trainer.sheets.header import find_header
+
     if file.is_file() and file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is larger than {MAX_BYTES // 10**6} MB, so it is not a list of submissions.")
     ids = (_ID_HEADINGS[0], recruitment.parameter, *_ID_HEADINGS[1:]) if recruitment.site else (*_CODE_HEADINGS, "id")

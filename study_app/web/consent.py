@@ -1,28 +1,50 @@
 """The default consent text."""
 
-from flask_babel import gettext as _
+from collections import Counter
+from collections.abc import Callable
 
+from flask_babel import gettext
+
+from study_app.protocol.outline import FEWEST_MINUTES, minutes, outline
 from study_app.settings import Settings
+
+_: Callable[..., str] = gettext  # which has no annotations
+
+_FIRST_PAGES_A_MINUTE = 4  # as 0.1.0 estimated the duration
 
 
 def consent_text(settings: Settings, remembers: bool) -> str:
     """The researcher's text, or else ours. A study that `remembers` nobody keeps the text that it began with."""
     if settings.texts.consent:
         return settings.texts.consent
-    terms = _terms(settings) if remembers else _first_terms(settings)
-    return "\n\n".join([_task(settings), *terms])
+    if remembers:
+        return "\n\n".join([_task(settings, minutes(settings)), *_terms(settings)])
+    pages = settings.protocol.questions + 2 * settings.protocol.recommendations
+    first_estimate = max(FEWEST_MINUTES, round(pages / _FIRST_PAGES_A_MINUTE))
+    return "\n\n".join([_task(settings, first_estimate), *_first_terms(settings)])
 
 
-def _task(settings: Settings) -> str:
-    protocol = settings.protocol
+def _task(settings: Settings, duration: int) -> str:
+    """Everybody reads this before they have an arm, so it names nothing in which the arms differ."""
+    items, arms = _(settings.study.items), settings.arms
+    kinds = [Counter(step.kind for step in outline(settings, name)) for name in arms]
+    alike = all(each == kinds[0] for each in kinds)
+    if alike and all(arm.format == "rating" and not arm.until_known for arm in arms.values()):
+        return _(
+            "We are comparing ways of learning a person's taste from a few questions. You will rate **%(questions)d "
+            "%(items)s**, then tell us what you think of **%(recommendations)d recommendations**. It takes about "
+            "%(minutes)d minutes, and it is fine not to know them.",
+            questions=kinds[0]["question"],
+            items=items,
+            recommendations=kinds[0]["recommendation"],
+            minutes=duration,
+        )
     return _(
-        "We are comparing ways of learning a person's taste from a few questions. You will rate **%(questions)d "
-        "%(items)s**, then tell us what you think of **%(recommendations)d recommendations**. It takes about "
-        "%(minutes)d minutes, and it is fine not to know them.",
-        questions=protocol.questions,
-        items=_(settings.study.items),
-        recommendations=2 * protocol.recommendations,
-        minutes=max(2, round((protocol.questions + 2 * protocol.recommendations) / 4)),
+        "We are comparing ways of learning a person's taste from a few questions. You will answer **some questions "
+        "about %(items)s**, then tell us what you think of **some recommendations**. It takes up to about %(minutes)d "
+        "minutes, and it is fine not to know them.",
+        items=items,
+        minutes=duration,
     )
 
 

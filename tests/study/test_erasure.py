@@ -1,7 +1,10 @@
 import pytest
 
-from study_app.storage.tables import steps, tries
-from tests.support.actors import Person, Staff, read_csv
+from study_app.storage.tables import metadata, steps, tries
+from study_app.study.backups import back_up
+from study_app.study.restoring import restore
+from tests.support.actors import Person, Staff
+from tests.web.visitors import SONA, Visitor, payments, statuses
 
 SECTIONS = {"recruitment": {"platform": "generic"}, "before": [{"id": "note", "kind": "text", "text": "Notes?"}]}
 
@@ -28,14 +31,21 @@ def test_withdrawal_leaves_only_an_anonymous_count(database, launch, request, pa
 
     assert "Your answers are erased" in person.withdraw().page
     stored = stored_bytes(study, request)
-    assert (b"private remark" in stored, b"leaver42" in stored, b"a kept remark" in stored) == (False, False, True)
+    assert (b"private remark" in stored, b"a kept remark" in stored) == (False, True)
+    receipts = ["leaver42"] if pages == 20 else []
+    assert (b"leaver42" in stored) == bool(receipts)
     row = next(row for row in admin.table("participants") if row["participant_id"] == code)
-    assert {name for name, value in row.items() if value} == {"participant_id", "arm", "status", "steps_done"}
+    assert {name for name, value in row.items() if value.strip("0")} == {
+        "participant_id",
+        "arm",
+        "status",
+        "steps_done",
+    }
     assert row["status"] == "withdrawn"
     assert not any(
         row["participant_id"] == code for name in ("ratings", "feedback", "survey") for row in admin.table(name)
     )
-    assert [row["recruitment_id"] for row in read_csv(admin.get("/admin/payments.csv").data)] == ["stayer42"]
+    assert [row["recruitment_id"] for row in payments(admin)] == ["stayer42", *receipts]
     assert "Your answers are erased" in person.send(step=str(pages + 1), rating="3").page
 
 
@@ -68,3 +78,50 @@ def test_an_admin_erases_after_confirming(app, admin):
     assert "erased" in person.reload().page
     assert "The answers are erased" in admin.get(page).text
     assert "<td>admin</td><td>erased" in admin.get("/admin/log").text
+
+
+def test_a_finisher_who_withdraws_keeps_their_code_and_nothing_ties_it_to_their_record(database, app, study, admin):
+    person = Visitor(app).consent().finish()
+    code = person.code
+    assert "You keep any payment" in person.open(f"{person.link}/withdraw").page
+    assert person.withdraw().code == code
+    (row,) = payments(admin)
+    assert (row["own_code"], row["status"], row["finished_at"], row["seconds"]) == (code, "withdrawn", "", "")
+    with study.database.read() as connection:
+        holders = [table for table in metadata.sorted_tables if code in str(connection.execute(table.select()).all())]
+    assert [(table.name, table.foreign_keys) for table in holders] == [("receipts", set())]
+
+
+@pytest.mark.parametrize("pages", [3, 20])
+def test_withdrawing_gives_no_second_turn_and_no_second_credit(database, launch, pages):
+    app = launch(recruitment=SONA)
+    before = Person(app, "/?survey_code=1004")
+    Person(app, "/?survey_code=1004").consent().answer(pages).withdraw()
+    for again in (Person(app, "/?survey_code=01004"), before.consent()):
+        assert "Your answers are erased" in again.page
+        assert ("credit?survey_code=1004" in again.page) == (pages == 20)
+    admin = Staff(app).log_in()
+    assert statuses(admin) == ["withdrawn"]
+    assert len(payments(admin)) == (1 if pages == 20 else 0)
+
+
+@pytest.mark.parametrize("lost", ["study.db*", "withdraw*"])
+def test_a_restore_revives_nobody_and_keeps_every_receipt(launch, folder, tmp_path, lost):
+    app = launch(recruitment=SONA)
+    study = app.extensions["site"].study
+    halfway, leaver, _ = (Person(app, f"/?survey_code={number}").consent().answer(3) for number in (11, 12, 13))
+    back_up(study, tmp_path / "backup.zip")
+    halfway.finish().withdraw()
+    leaver.withdraw()
+    Visitor(app, "/?survey_code=13").carry_on().withdraw()
+    Person(app, "/?survey_code=14").consent().finish().withdraw()
+    study.close()
+    for file in folder.glob(lost):
+        file.unlink()
+
+    restore(tmp_path / "backup.zip", folder, replace=True)
+    app = launch(recruitment=SONA)
+    admin = Staff(app).log_in()
+    assert (statuses(admin), admin.table("ratings")) == (["withdrawal_requested", "withdrawn", "withdrawn"], [])
+    assert sorted(row["recruitment_id"] for row in payments(admin) if row["finished"] == "1") == ["11", "14"]
+    assert "Your answers are erased" in Person(app, "/?survey_code=12").page
