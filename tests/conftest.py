@@ -115,6 +115,17 @@ def launch(open_study):
 
 
 @pytest.fixture
+def design(open_study, launch):
+    """Prepare and start a study whose arms or lengths differ from the default's."""
+
+    def prepare_and_launch(**sections):
+        prepare(open_study(**sections))
+        return launch(**sections)
+
+    return prepare_and_launch
+
+
+@pytest.fixture
 def app(launch):
     return launch()
 

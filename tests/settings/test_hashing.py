@@ -29,6 +29,9 @@ class LaterSettings(Settings):
     after: tuple[with_new_setting(SurveyQuestion), ...]
     added: LaterSection = LaterSection()
 
+    def _check_analysis(self):
+        return self  # this release's check would refuse the questions' added setting
+
 
 def test_settings_that_are_added_later_change_no_hash():
     now, later = parse_settings(TABLE), LaterSettings.model_validate(TABLE | {"added": {"added": 1}})
