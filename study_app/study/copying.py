@@ -2,19 +2,24 @@
 
 import logging
 import shutil
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+from study_app.settings import Settings
+from study_app.settings.document import commented_toml
 from study_app.storage import control
 from study_app.storage.database import Database
 from study_app.study import earlier
 from study_app.study.backups import design_files
 from study_app.study.design_lock import served_settings
 from study_app.study.folder import (
+    BUNDLE,
     CACHE,
     CONTACT_SHEET,
     DATABASE,
     SECRET,
+    SETTINGS,
     Study,
     in_use,
     new_secret,
@@ -29,21 +34,43 @@ logger = logging.getLogger(__name__)
 
 def copy_study(old: Study, folder: Path, *, force: bool = False) -> int:
     """Create the new study in `folder`, and return how many earlier participants it knows."""
+    with in_use(old.folder, alone=False), _new_study(folder, old.settings, force) as new:
+        known = _carry_over(old, new, force)
+        _copy([*design_files(old), *_data_files(old, folder)], old.folder, new.folder)
+    return known
+
+
+def is_package(folder: Path) -> bool:
+    """Whether this is a design alone, as `gslim share` writes it."""
+    return (folder / SETTINGS).is_file() and not any((folder / name).exists() for name in (SECRET, BUNDLE, DATABASE))
+
+
+def copy_package(package: Path, folder: Path, settings: Settings, *, force: bool = False) -> None:
+    """Create a study with these settings, and with the package's own code and translations."""
+    with _new_study(folder, settings, force) as new:
+        _copy(design_files(Study(package, settings, "")), package, new.folder)
+        (new.folder / SETTINGS).write_text(commented_toml(settings), encoding="utf-8")
+
+
+@contextmanager
+def _new_study(folder: Path, settings: Settings, force: bool) -> Iterator[Study]:
+    """Yield a draft with a secret and a database, which becomes `folder` when the block ends."""
     refuse_existing_study(folder)
-    output = writing(folder, "init", folder=True, force=force, inputs=old.inputs, is_own=lambda _: False)
-    with in_use(old.folder, alone=False), output as draft:
-        new = Study(draft, old.settings, new_secret())
+    with writing(folder, "init", folder=True, force=force, is_own=lambda _: False) as draft:
+        new = Study(draft, settings, new_secret())
         (draft / SECRET).touch(mode=PRIVATE)
         (draft / SECRET).write_text(new.secret, encoding="utf-8")
         # In SQLite, whatever GSLIM_DATABASE_URL says: that is the old study's database.
         with closing(Database(draft / DATABASE)) as database:
             new.set_up(database)
-        known = _carry_over(old, new, force)
-        for file in track([*design_files(old), *_data_files(old, folder)], "Copying the study"):
-            copy = draft / file.relative_to(old.folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-    return known
+        yield new
+
+
+def _copy(files: Iterable[Path], source: Path, target: Path) -> None:
+    for file in track(list(files), "Copying the study"):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _carry_over(old: Study, new: Study, force: bool) -> int:

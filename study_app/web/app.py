@@ -9,6 +9,7 @@ from flask_babel import Babel, force_locale, get_translations, gettext
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study_app.study import Study
+from study_app.study.answering import add_missing_scores
 from study_app.study.design_lock import launch
 from study_app.study.folder import TRANSLATIONS
 from study_app.web import admin, endings, entry, errors, participant, resources, security
@@ -27,6 +28,7 @@ def start_app(study: Study) -> Flask:
     app = create_app(study)
     site = app.extensions["site"]
     launch(study, site.consent_version, site.consent)
+    add_missing_scores(study)
     return app
 
 

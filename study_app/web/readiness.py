@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from study_app.settings import Settings
 from study_app.settings.analysis import AnalysisOptions
 from study_app.settings.model import About
+from study_app.settings.outcomes import AnalysisPlan
 from study_app.settings.recruitment import Ending
 from study_app.storage import control
 from study_app.study import Study
 from study_app.study.design_lock import check_design
+from study_app.tidy.names import arm_of
 from trainer.errors import InputError
 
 _UNPAID: dict[Ending, str] = {"no_consent": "decline", "full": "find the study full"}
@@ -90,7 +92,7 @@ def _codes(settings: Settings) -> Iterator[Finding]:
 def _targets(settings: Settings) -> Iterator[Finding]:
     planned = settings.analysis.planned_per_arm
     has_plan = planned != AnalysisOptions().planned_per_arm
-    compared = settings.analysis.pair(list(settings.arms)) or ()
+    compared = {arm_of(name) for name in AnalysisPlan.of(settings).pair or ()}
     for name, arm in settings.arms.items():
         if name in compared and arm.target and arm.target < planned:
             yield Finding(
