@@ -153,7 +153,7 @@ def test_two_studies_behind_one_nginx_share_nothing(open_study, folder, tmp_path
 
         admins = {home: stack.enter_context(log_in(home, **trust)) for home in (first, second)}
         assert [len(exported_ratings(admin, home, trust)) for home, admin in admins.items()] == [10, 0]
-        assert "/pilot-2/admin/login" in admins[first].get(f"{second}/admin/", **trust).url
         own, other = map(login_cookie, admins.values())
+        assert "/pilot-2/admin/login" in admins[first].get(f"{second}/admin/", **trust).url
         assert "/pilot-2/admin/login" in requests.get(f"{second}/admin/", cookies={other.name: own.value}).url
         assert requests.get(f"{second}/admin/", cookies={other.name: other.value}).url == f"{second}/admin/"
