@@ -10,12 +10,16 @@ from sqlalchemy import Connection, Subquery
 
 from study_app.protocol.pages import Page
 from study_app.storage import tidy, visits
-from study_app.tidy.columns import DEMOGRAPHICS, FEEDBACK, FILLER, PARTICIPANTS, TidyTable
+from study_app.tidy.columns import DEMOGRAPHICS, FEEDBACK, FILLER, PARTICIPANTS, SURVEY, TidyTable
 
 Row = Sequence[Any]
 # Given a list's item ids: each one's popularity and its distance from the others, or None where that is unknown.
 ListProperties = Callable[[tuple[str, ...]], tuple[Sequence[float] | None, Sequence[float] | None]]
 
+WITHHELD = "[withheld]"
+
+_REASON = PARTICIPANTS.names.index("exclusion_reason")
+_KIND, _ANSWER = (SURVEY.names.index(name) for name in ("kind", "answer"))
 _RECOMMENDER, _ITEM = (FEEDBACK.names.index(name) for name in ("recommender", "item_id"))
 
 
@@ -52,6 +56,21 @@ class TidyRows:
                 for place, item in enumerate(items):
                     found[name, item] = _at(popularity, place), _at(distances, place)
             yield from ((*row, *found.get((row[_RECOMMENDER], row[_ITEM]), (None, None))) for row in rows)
+
+
+def withholding_text(table: TidyTable, rows: Iterator[Row]) -> Iterator[Row]:
+    """The rows with a mark in the place of whatever someone typed, which may identify a person."""
+    for row in rows:
+        if table is PARTICIPANTS:
+            yield _withheld(row, _REASON)
+        elif table is SURVEY and row[_KIND] == "text":
+            yield _withheld(row, _ANSWER)
+        else:
+            yield row
+
+
+def _withheld(row: Row, place: int) -> Row:
+    return (*row[:place], row[place] and WITHHELD, *row[place + 1 :])
 
 
 def _at(values: Sequence[float] | None, place: int) -> float | None:

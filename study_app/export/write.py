@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from study_app.export import describe
 from study_app.export.manifest import describe_study
-from study_app.export.rows import TidyRows
+from study_app.export.rows import TidyRows, withholding_text
 from study_app.protocol.outline import outline
 from study_app.protocol.pages import pages_of
 from study_app.storage import control, moderation, receipts, tidy
@@ -30,17 +30,20 @@ logger = logging.getLogger(__name__)
 LISTS_REMEMBERED = 1024  # the control list is the same for most people
 
 
-def write_export(study: Study, folder: Path, *, rehearsals: bool = False, blind: bool = False) -> None:
+def write_export(
+    study: Study, folder: Path, *, rehearsals: bool = False, blind: bool = False, typed_text: bool = True
+) -> None:
     """Fill an empty folder with the tables and their descriptions.
 
     `rehearsals` adds tests, previews and simulated participants. A `blind` export lists participants, and no answers.
+    Without `typed_text`, typed answers and the reasons for exclusions are withheld.
     """
-    _write_files(study, folder, ["real", "test", "preview", "simulated"] if rehearsals else ["real"], blind=blind)
+    _write_files(study, folder, ["real", "test", "preview", "simulated"] if rehearsals else ["real"], blind, typed_text)
 
 
-def write_simulated_export(study: Study, folder: Path) -> None:
+def write_simulated_export(study: Study, folder: Path, *, typed_text: bool = True) -> None:
     """The same for the simulated participants alone: it holds nothing that a person gave."""
-    _write_files(study, folder, ["simulated"], blind=False)
+    _write_files(study, folder, ["simulated"], blind=False, typed_text=typed_text)
 
 
 def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
@@ -57,7 +60,7 @@ def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
     write_csv(file, PAYMENT_COLUMNS, ([record.get(column.name) for column in PAYMENT_COLUMNS] for record in records))
 
 
-def _write_files(study: Study, folder: Path, kinds: Sequence[str], *, blind: bool) -> None:
+def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, typed_text: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with study.database.snapshot() as connection:
         state = control.read(connection)
@@ -72,14 +75,17 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], *, blind: boo
             used.add(DEMOGRAPHICS.name)
         tables = [PARTICIPANTS] if blind else [*TABLES, *(table for table in FURTHER_TABLES if table.name in used)]
         for table in track(tables, "Writing the export"):
-            _write_table(folder / f"{table.name}.csv", table.columns, rows.of(table))
+            found = rows.of(table)
+            write_table(
+                folder / f"{table.name}.csv", table.columns, found if typed_text else withholding_text(table, found)
+            )
         manifest = describe_study(connection, settings, catalogue)
 
     _write_json(folder / "manifest.json", manifest)
     _write_json(
         folder / "datapackage.json", describe.data_package(settings.study.title, manifest["exported_at"], tables)
     )
-    _write_table(folder / "codebook.csv", describe.CODEBOOK_COLUMNS, describe.codebook_rows(tables))
+    write_table(folder / "codebook.csv", describe.CODEBOOK_COLUMNS, describe.codebook_rows(tables))
 
 
 def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
@@ -105,7 +111,7 @@ class _Items(dict[str, Item]):
         return Item(item_id, title="")
 
 
-def _write_table(path: Path, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
+def write_table(path: Path, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
     with path.open("w", encoding=ENCODING, newline="") as file:
         write_csv(file, columns, rows)
 

@@ -198,6 +198,14 @@ DEMOGRAPHICS = TidyTable(
 TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)  # every export with outcomes has these
 FURTHER_TABLES = (CHOICES, COMPARISONS, DEMOGRAPHICS)  # and these, if the study has such data
 
+CATALOGUE_COLUMNS = _ITEM
+QUESTIONNAIRE_COLUMNS = (
+    Column("arm", "string", "The arm that asks."),
+    Column("format", "string", "The kind of page."),
+    Column("position", "integer", "The page's place in the questionnaire, from 1."),
+    *_ITEM,
+)
+
 _OF_PARTICIPANTS = {column.name: column for column in PARTICIPANTS.columns}
 PAYMENT_COLUMNS = (
     Column("recruitment_id", "string", "The platform's id for the participant."),
