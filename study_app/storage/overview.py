@@ -22,15 +22,16 @@ from sqlalchemy import (
     select,
 )
 
-from study_app.storage.tables import TALLY_COLUMNS, slots, steps
+from study_app.storage.tables import TALLY_COLUMNS, scores, slots, steps
 from study_app.storage.tidy import FLAGS
+from study_app.tidy.flow import Flow
 from study_app.tidy.names import CONTROL
 from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
 
 
 @dataclass(frozen=True)
 class Finishers:
-    """The participants who count in the results, in the order in which they finished."""
+    """The participants who count in the results."""
 
     tallies: Tallies
     seconds: NDArray[np.float64]
@@ -54,15 +55,25 @@ def stopping_points(connection: Connection, who: Subquery) -> Sequence[Row[Any]]
     return _count_alike(connection, query).all()
 
 
-def finishers(connection: Connection, who: Subquery) -> Finishers:
-    fields = [("arm", "O"), ("finished_at", "f8"), ("seconds", "f8"), *((name, "i8") for name in TALLY_COLUMNS)]
-    query = select(*(who.c[name] for name, _ in fields)).where(who.c.progress == "completed")
-    with connection.execute(query) as result:
-        rows = np.fromiter(iter(result.cursor.fetchone, None), fields)  # plain tuples, in half the time
-    rows = rows[np.argsort(rows["finished_at"], kind="stable")]
-    counts = np.column_stack([rows[name] for name in TALLY_COLUMNS])
-    ends = np.cumsum([len(RATING_COUNTS), len(FEEDBACK_COUNTS)])
-    return Finishers(Tallies(rows["arm"].astype(str), *np.hsplit(counts, ends)), rows["seconds"], rows["finished_at"])
+def finishers(connection: Connection, who: Subquery, flows: dict[str, Flow]) -> Finishers:
+    """Read one row for each, with their scores as further columns. `flows` go into the tallies as they are."""
+    scored = {"seconds": who.c.question_seconds, "pages": who.c.question_pages} | {
+        name: select(scores.c.value).where(scores.c.participant == who.c.id, scores.c.name == name).scalar_subquery()
+        for name in connection.scalars(select(scores.c.name).distinct())
+    }
+    numbers = [who.c.finished_at, who.c.seconds, *(who.c[name] for name in TALLY_COLUMNS), *scored.values()]
+    with connection.execute(select(who.c.arm, *numbers).where(who.c.progress == "completed")) as result:
+        layout = [("arm", "O"), *((f"number {place}", "f8") for place in range(len(numbers)))]
+        rows = np.fromiter(iter(result.cursor.fetchone, None), layout)  # the driver's plain tuples, in half the time
+    columns = (rows[name] for name, _ in layout)
+    arm, finished_at, seconds = next(columns).astype(str), next(columns), next(columns)
+    ratings, own, control = (
+        np.column_stack([next(columns) for _ in names]).astype(np.int64)
+        for names in (RATING_COUNTS, FEEDBACK_COUNTS, FEEDBACK_COUNTS)
+    )
+    return Finishers(
+        Tallies(arm, ratings, own, control, dict(zip(scored, columns, strict=True)), flows), seconds, finished_at
+    )
 
 
 def ratings_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from study_app.analysis.stats.ratios import Cell
 from study_app.storage.overview import Finishers
-from study_app.web.admin.formats import duration, moment
+from study_app.tidy.measures import Measure
+from study_app.tidy.numbers import duration
+from study_app.web.admin.formats import moment
 from study_app.web.admin.progress import Progress
 
 MOMENTS = 80
@@ -27,7 +30,8 @@ def recruitment(finishers: Finishers, arms: Sequence[str]) -> Chart:
     """Finishers so far, from the first one's consent to the last one's end."""
     first, last = float((finishers.finished_at - finishers.seconds).min()), float(finishers.finished_at.max())
     moments = np.linspace(first, last, MOMENTS)
-    counts = {arm: finishers.finished_at[finishers.tallies.arm == arm].searchsorted(moments, "right") for arm in arms}
+    ends = {arm: np.sort(finishers.finished_at[finishers.tallies.arm == arm]) for arm in arms}
+    counts = {arm: times.searchsorted(moments, "right") for arm, times in ends.items()}
     return _counts_chart(counts, [moment(first), f"{moment(last)} UTC"])
 
 
@@ -50,6 +54,13 @@ def funnel(arms: Mapping[str, Progress], pages: Mapping[str, int]) -> Chart:
         if arm.flow.assigned
     }
     return Chart(lines, ["Consent", "Last page"], ["100%", "50%", "0"])
+
+
+def full_bar(measure: Measure, cells: Mapping[str, Cell]) -> float:
+    """The value that fills a bar: the end of the outcome's scale or, where it has none, the largest value."""
+    if measure.kind != "time" and 0 < measure.bounds[1] < inf:
+        return measure.bounds[1]
+    return max((abs(cell.value) for cell in cells.values() if cell.value), default=1)
 
 
 def _counts_chart(counts: Mapping[str, np.ndarray], x_labels: Sequence[str], x: ArrayLike | None = None) -> Chart:

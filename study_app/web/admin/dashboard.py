@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from flask import Blueprint, render_template
 
-from study_app.analysis import paper, tables
-from study_app.analysis.live import live_contrast
+from study_app.analysis import paper
+from study_app.analysis.live import live_results
 from study_app.storage import audit, control, moderation, standing
 from study_app.storage import overview as queries
 from study_app.study.admission import availability
@@ -14,6 +14,7 @@ from study_app.web.admin import charts
 from study_app.web.admin.paging import current_page
 from study_app.web.admin.progress import progress_of
 from study_app.web.admin.view import current_view
+from study_app.web.readiness import findings
 from study_app.web.site import current_study
 
 blueprint = Blueprint("dashboard", __name__)
@@ -39,35 +40,31 @@ def log() -> str:
 
 def _figures() -> dict[str, Any]:
     study = current_study()
-    arms = list(study.settings.arms)
+    arms, idle_minutes = list(study.settings.arms), study.settings.recruitment.idle_minutes
     with study.database.snapshot() as connection:
         view = current_view(study, connection)
         by_arm, total = progress_of(connection, view.who, study)
-        finishers = queries.finishers(connection, view.who)
+        finishers = queries.finishers(connection, view.who, {name: each.flow for name, each in by_arm.items()})
         figures = {
             "view": view,
             "state": control.read(connection).state,
             "availability": availability(study, connection),
-            "places": standing.places(connection, arms, study.settings.recruitment.idle_minutes),
-            "still_answering": standing.count_under_way(connection, study.settings.recruitment.idle_minutes),
+            "places": standing.places(connection, arms, idle_minutes),
+            "still_answering": standing.count_under_way(connection, idle_minutes),
             "tests": moderation.count_tests(connection),
             "arms": by_arm,
             "total": total,
             "funnel": charts.funnel(by_arm, {arm: len(study.path.outline_of(arm)) for arm in arms}),
         }
-    if not len(finishers.seconds):
-        return figures
-    figures |= {
-        "recruitment": charts.recruitment(finishers, arms),
-        "durations": charts.durations(finishers, arms, pooled=view.hidden),
-        "median_seconds": float(np.median(finishers.seconds)),
-    }
-    if view.hidden:
-        return figures
-    return figures | {
-        "table4": tables.table4(finishers.tallies, arms),
-        "table5": tables.table5(finishers.tallies, arms),
-        "contrast": live_contrast(finishers.tallies, study.settings.analysis, arms),
-        "labels": tables.LABELS,
-        "paper": paper,
-    }
+    if not total.flow.assigned and not view.simulated:
+        figures["findings"] = findings(study)
+    if total.flow.completed:
+        figures |= {
+            "recruitment": charts.recruitment(finishers, arms),
+            "durations": charts.durations(finishers, arms, pooled=view.hidden),
+            "median_seconds": float(np.median(finishers.seconds)),
+        }
+        if not view.hidden:
+            results = live_results(finishers.tallies, study.settings)
+            figures |= {"results": results, "paper": paper, "full_bar": charts.full_bar}
+    return figures

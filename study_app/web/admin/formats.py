@@ -1,7 +1,10 @@
-"""How the admin pages write numbers and times."""
+"""The filters with which the admin pages write numbers, times and flags."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
+from study_app.tidy import numbers
 from trainer.colours import colour
 
 NO_DATA = "–"
@@ -14,38 +17,23 @@ FLAG_LABELS = {
 }
 
 
-def percent(share: float | None) -> str:
-    return NO_DATA if share is None else f"{share:.1%}"
+def moment(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
 
 
-def measure(value: float | None, name: str) -> str:
-    return f"{value:.2f}" if name == "mean_rating" and value is not None else percent(value)
-
-
-def change(value: float, name: str) -> str:
-    return (f"{value:+.2f}" if name == "mean_rating" else f"{100 * value:+.1f}").replace("-", "−")
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return NO_DATA
-    if seconds < 59.95:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
-
-
-def moment(seconds: float | None) -> str:
-    return NO_DATA if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+def written(value: float | None, write: Callable[[float], str]) -> str:
+    """A table's cell has room for a dash, where a sentence says that there is not enough data."""
+    return NO_DATA if value is None else write(value)
 
 
 FILTERS = {
     "colour": colour,
-    "percent": percent,
-    "measure": measure,
-    "change": change,
-    "duration": duration,
-    "moment": moment,
+    "written": written,
+    "percent": partial(written, write=numbers.percent),
+    "decimal": partial(written, write=numbers.decimal),
+    "duration": partial(written, write=numbers.duration),
+    "moment": partial(written, write=moment),
+    "column": lambda table, name: {row: cells[name] for row, cells in table.items()},
     "thousands": "{:,}".format,
     "flag_label": FLAG_LABELS.get,
 }
