@@ -8,8 +8,6 @@ from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
 
-from trainer.onboarding import Onboarding
-
 from study_app.export.write import write_table
 from study_app.settings import Settings
 from study_app.settings.document import commented_toml
@@ -18,6 +16,7 @@ from study_app.study.folder import BUNDLE, SETTINGS, TRANSLATIONS
 from study_app.tidy.columns import CATALOGUE_COLUMNS, QUESTIONNAIRE_COLUMNS
 from trainer.bundle import Bundle
 from trainer.bundle.own_code import lies_in, own_sources
+from trainer.onboarding import Onboarding
 
 DISTRIBUTION = "gslim-study"
 VERSIONS = "versions.txt"
@@ -49,7 +48,7 @@ def write_design(study: Study, manifest: dict[str, Any], folder: Path) -> list[P
 def _fixed_questions(bundle: Bundle) -> Iterator[tuple[object, ...]]:
     """The pages of each arm that asks everybody the same. What the others asked is in the export."""
     for name, arm in bundle.arms.items():
-        onboarding, answers = Onboarding.of(bundle, name), []
+        onboarding, answers = Onboarding(bundle, name), []
         while arm.questionnaire.is_fixed and (page := onboarding.ask(answers)):
             for item in sorted((onboarding.items[each] for each in page.items), key=lambda item: item.title):
                 yield name, page.format, page.number, item.id, item.title, item.year

@@ -18,9 +18,10 @@ from study_app.protocol.pages import pages_of
 from study_app.storage import control, moderation, receipts, tidy
 from study_app.study import Study
 from study_app.study.design_lock import settings_of_record
+from study_app.study.folder import BUNDLE
 from study_app.tidy.cells import ENCODING, write_csv
 from study_app.tidy.columns import DEMOGRAPHICS, FURTHER_TABLES, PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
-from trainer.bundle import Bundle
+from trainer.bundle import Bundle, load_bundle
 from trainer.errors import InputError
 from trainer.items import Item
 from trainer.progress import track
@@ -67,7 +68,7 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, 
         settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection)
         who = tidy.people(settings, kinds, blind=blind)
         pages = pages_of(settings, _Items((item.id, item) for item in (catalogue.items if catalogue else ())))
-        properties = lru_cache(LISTS_REMEMBERED)(getattr(catalogue, "list_properties", lambda _: (None, None)))
+        properties = lru_cache(LISTS_REMEMBERED)(catalogue.list_properties) if catalogue else lambda _: (None, None)
         rows = TidyRows(connection, who, pages, properties, settings.protocol.recommendations)
 
         used = {pages[step.kind].table for arm in settings.arms for step in outline(settings, arm)}
@@ -92,7 +93,7 @@ def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
     """The items that the participants saw. The answers are in the database, and can be exported without them."""
     served = control.read(connection).bundle_hash
     try:
-        catalogue = study.bundle
+        catalogue = load_bundle(study.folder / BUNDLE, only=())  # no arm, poster or own code
         if catalogue.manifest.hash != served and moderation.has_real_answers(connection):
             raise InputError(
                 "This is not the bundle that the participants saw. "

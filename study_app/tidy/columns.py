@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FORMAT = 1
+FORMAT = 2
 
 STATUSES = (
     "in_progress", "completed", "excluded", "withdrawn", "withdrawal_requested",

@@ -7,7 +7,7 @@ import pytest
 from study_app.export.write import write_export
 from study_app.simulation import simulate
 from study_app.storage import control
-from study_app.web.admin.formats import measure
+from study_app.tidy.measures import MEASURES
 from tests.analysis.exports import analyzed
 from tests.support.actors import Person, Staff, read_csv
 
@@ -25,6 +25,7 @@ def take_part(app, random):
 def test_with_no_data_it_says_so(admin):
     page = admin.get("/admin/").text
     assert "No participants yet" in page
+    assert "Participants have nobody to ask." in page
     assert "No data yet" in page
     assert "77.2%" not in page
     assert "No data yet" in admin.get("/admin/items").text
@@ -45,16 +46,17 @@ def test_dashboard_export_and_analysis_agree(app, admin, study):
     assert (shown["assigned"], shown["completed"], shown["under_way"]) == ("10", "7", "1")
     analysed = analyzed(study.folder)
     cells = {
-        f"{recommender}.{name}": measure(value, name)
+        f"{recommender}.{name}": "–" if value is None else MEASURES[name].level(value)
         for table in ("table4", "table5")
         for recommender, row in analysed[table].items()
         for name, value in row.items()
     }
-    assert {key: value for key, value in shown.items() if "." in key} == cells
+    assert {key: value for key, value in shown.items() if key in cells} == cells
     assert len(cells) == 16
     report = admin.get("/admin/report.html").text
     assert all(value in report for value in cells.values())
     assert "77.2%" in admin.get("/admin/").text
+    assert "Before you launch" not in admin.get("/admin/").text
 
 
 def test_results_per_item_add_up_to_the_export(app, admin):
