@@ -1,9 +1,7 @@
 """The rows of each tidy table, in the order of its columns. Each kind of page makes those of its own answers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Subquery
@@ -11,10 +9,9 @@ from sqlalchemy import Connection, Subquery
 from study_app.protocol.pages import Page
 from study_app.storage import tidy, visits
 from study_app.tidy.columns import DEMOGRAPHICS, FEEDBACK, FILLER, PARTICIPANTS, SURVEY, TidyTable
+from study_app.tidy.names import score_name
 
 Row = Sequence[Any]
-# Given a list's item ids: each one's popularity and its distance from the others, or None where that is unknown.
-ListProperties = Callable[[tuple[str, ...]], tuple[Sequence[float] | None, Sequence[float] | None]]
 
 WITHHELD = "[withheld]"
 
@@ -28,8 +25,7 @@ class TidyRows:
     connection: Connection
     who: Subquery
     pages: Mapping[str, Page]
-    list_properties: ListProperties
-    list_length: int
+    popularity: Mapping[str, float]  # by item id
 
     def of(self, table: TidyTable) -> Iterator[Row]:
         if table is PARTICIPANTS:
@@ -45,17 +41,13 @@ class TidyRows:
                 yield code, arm, *cells, step.answered_at, step.seconds
 
     def _with_list_properties(self, feedback: Iterator[Row]) -> Iterator[Row]:
-        for _, of_participant in groupby(feedback, itemgetter(0)):
-            rows = list(of_participant)
-            found: dict[tuple[str, str], tuple[float | None, float | None]] = {}
-            for name in {row[_RECOMMENDER] for row in rows} - {FILLER}:
-                items = tuple(sorted(row[_ITEM] for row in rows if row[_RECOMMENDER] == name))
-                popularity, distances = self.list_properties(items)
-                if len(items) < self.list_length:  # a drop-out's distances would be to a part of the list
-                    distances = None
-                for place, item in enumerate(items):
-                    found[name, item] = _at(popularity, place), _at(distances, place)
-            yield from ((*row, *found.get((row[_RECOMMENDER], row[_ITEM]), (None, None))) for row in rows)
+        diversity = tidy.scores_ending(self.connection, self.who, "diversity")
+        for row in feedback:
+            name = row[_RECOMMENDER]
+            if name == FILLER:
+                yield *row, None, None
+            else:
+                yield *row, self.popularity.get(row[_ITEM]), diversity.get((row[0], score_name("diversity", name)))
 
 
 def withholding_text(table: TidyTable, rows: Iterator[Row]) -> Iterator[Row]:
@@ -71,7 +63,3 @@ def withholding_text(table: TidyTable, rows: Iterator[Row]) -> Iterator[Row]:
 
 def _withheld(row: Row, place: int) -> Row:
     return (*row[:place], row[place] and WITHHELD, *row[place + 1 :])
-
-
-def _at(values: Sequence[float] | None, place: int) -> float | None:
-    return None if values is None else values[place]

@@ -4,10 +4,10 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 from sqlalchemy import Connection
 
 from study_app.export import describe
@@ -27,8 +27,6 @@ from trainer.items import Item
 from trainer.progress import track
 
 logger = logging.getLogger(__name__)
-
-LISTS_REMEMBERED = 1024  # the control list is the same for most people
 
 
 def write_export(
@@ -68,8 +66,7 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, 
         settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection)
         who = tidy.people(settings, kinds, blind=blind)
         pages = pages_of(settings, _Items((item.id, item) for item in (catalogue.items if catalogue else ())))
-        properties = lru_cache(LISTS_REMEMBERED)(catalogue.list_properties) if catalogue else lambda _: (None, None)
-        rows = TidyRows(connection, who, pages, properties, settings.protocol.recommendations)
+        rows = TidyRows(connection, who, pages, _popularity(catalogue) if catalogue else {})
 
         used = {pages[step.kind].table for arm in settings.arms for step in outline(settings, arm)}
         if tidy.has_demographics(connection, who):
@@ -103,6 +100,10 @@ def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
         logger.warning("%s\nThe export has every answer, but no titles and nothing about the trained arms.", error)
         return None
     return catalogue
+
+
+def _popularity(catalogue: Bundle) -> dict[str, float]:
+    return dict(zip(catalogue.columns, np.log(catalogue.popularity.counts.clip(1)).tolist(), strict=True))
 
 
 class _Items(dict[str, Item]):

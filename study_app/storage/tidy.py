@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from study_app.settings import Settings
 from study_app.storage import standing
-from study_app.storage.tables import participants
+from study_app.storage.tables import participants, scores
 
 FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none", "second_browser")
 ANSWER_FLAGS = ("straight_lining", "knew_none")  # they tell what was answered, and are hidden with the outcomes
@@ -97,6 +97,14 @@ def participant_rows(connection: Connection, who: Subquery, columns: Sequence[st
 def staying(who: Subquery) -> Subquery:
     """Those whose answers may be shown: nobody has asked for their erasure."""
     return select(who).where(who.c.erasure_requested.is_not(True)).subquery()
+
+
+def scores_ending(connection: Connection, who: Subquery, ending: str) -> dict[tuple[str, str], float]:
+    """The finishers' scores whose names end so, by the participant's code and the score's name."""
+    query = select(who.c.code, scores.c.name, scores.c.value).join_from(who, scores, scores.c.participant == who.c.id)
+    return {
+        (code, name): value for code, name, value in _stream(connection, query.where(scores.c.name.endswith(ending)))
+    }
 
 
 def has_demographics(connection: Connection, who: Subquery) -> bool:

@@ -140,8 +140,8 @@ FEEDBACK = TidyTable(
         Column(
             "diversity",
             "number",
-            "The mean cosine distance between its ratings and those of the list's other entries. Empty for a list "
-            "that was not judged to its end, and where the bundle cannot tell.",
+            "The list's mean cosine distance between the ratings of two entries, repeated in each of its rows. Empty "
+            "for those who did not finish, and where the bundle cannot tell.",
             decimals=6,
         ),
     ),
