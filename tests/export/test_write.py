@@ -92,9 +92,8 @@ def test_the_answers_can_be_exported_after_an_own_arm_has_broken(launch, open_st
     monkeypatch.setattr(sys, "path", [*sys.path])
     arms = {"mine": {"method": "arm_that_breaks:Mine", "parameters": {"l1": 8, "lf": 256}}}
     base = find_method("gslim", folder)
-    (folder / "arm_that_breaks.py").write_text(
-        f"from {base.__module__} import {base.__name__} as Base\nclass Mine(Base): ..."
-    )
+    source = f"from {base.__module__} import {base.__name__} as Base\nclass Mine(Base): ..."
+    (folder / "arm_that_breaks.py").write_text(source)
     prepare(open_study(arms=arms))
     Person(launch(arms=arms)).consent().finish()
     del sys.modules["arm_that_breaks"]
