@@ -95,8 +95,9 @@ def test_the_dashboard_shows_every_outcome_as_the_report_does(study, admin):
     results = json.loads(gslim("analyze", study.folder, "--simulated", "--json"))
     measures = AnalysisPlan.of(study.settings).measures
     reported = {
-        f"{cell['recommender']}.{cell['outcome']}": measures[cell["outcome"]].level(cell["value"])
-        for cell in results["cells"]
+        f"{recommender}.{name}": measures[name].level(cell["value"])
+        for recommender, cells in results["cells"].items()
+        for name, cell in cells.items()
         if cell["value"] is not None
     }
     assert {key: value for key, value in admin.figures(SIMULATED).items() if "." in key and value != "–"} == reported
