@@ -37,6 +37,7 @@ def describe_study(connection: Connection, settings: Settings, bundle: Bundle | 
             "revealed_at": utc(revealed_at) if revealed_at else None,
         },
         "max_failed_checks": tidy.max_failed_checks(settings),
+        "arms": list(settings.arms),  # their order, which a tool that sorts the keys below would lose
         "settings_hash": settings.hash,
         "bundle_hash": bundle.manifest.hash if bundle else state.bundle_hash,
         "settings": shareable | {"texts": _without(secrets, shareable["texts"])},

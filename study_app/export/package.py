@@ -48,7 +48,8 @@ def write_design(study: Study, manifest: dict[str, Any], folder: Path) -> list[P
 def _fixed_questions(bundle: Bundle) -> Iterator[tuple[object, ...]]:
     """The pages of each arm that asks everybody the same. What the others asked is in the export."""
     for name, arm in bundle.arms.items():
-        onboarding, answers = Onboarding(bundle, name), []
+        onboarding = Onboarding(bundle, name)
+        answers: list[dict[str, Any]] = []
         while arm.questionnaire.is_fixed and (page := onboarding.ask(answers)):
             for item in sorted((onboarding.items[each] for each in page.items), key=lambda item: item.title):
                 yield name, page.format, page.number, item.id, item.title, item.year

@@ -44,7 +44,7 @@ def headcounts(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
     return _count_alike(connection, select(*(who.c[name] for name in names))).mappings().all()
 
 
-def stopping_points(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
+def stopping_points(connection: Connection, who: Subquery) -> Sequence[Sequence[Any]]:
     """How many unfinished `people` are at each page. Of the withdrawn, only the number of steps is known."""
     idle = and_(who.c.progress == "in_progress", who.c.under_way == 0)
     query = (

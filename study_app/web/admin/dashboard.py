@@ -45,7 +45,7 @@ def _figures() -> dict[str, Any]:
         view = current_view(study, connection)
         by_arm, total = progress_of(connection, view.who, study)
         finishers = queries.finishers(connection, view.who, {name: each.flow for name, each in by_arm.items()})
-        figures = {
+        figures: dict[str, Any] = {
             "view": view,
             "state": control.read(connection).state,
             "availability": availability(study, connection),
