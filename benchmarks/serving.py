@@ -22,7 +22,7 @@ from tests.support.programs import PostgreSQL, Server
 
 def parser_for(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("study", type=Path, help="a prepared study with the default protocol; it is only read")
+    parser.add_argument("study", type=Path, help="a prepared study with no questions of its own; it is only read")
     parser.add_argument("--postgresql", action="store_true", help="use a throwaway cluster instead of SQLite")
     return parser
 
@@ -44,9 +44,9 @@ def scratch_study(original, cluster=None, *, stored=0, within=None):
         folder = Path(name)
         for file in (SETTINGS, SECRET):
             shutil.copy(original / file, folder)
-        (folder / BUNDLE).symlink_to((original / BUNDLE).resolve())
         study = Study.open(folder)
-        create_first_admin(study, PASSWORD)
+        create_first_admin(study, PASSWORD)  # before the bundle is there, or the database would count as missing
+        (folder / BUNDLE).symlink_to((original / BUNDLE).resolve())
         if stored:
             fill(start_app(study), stored)
         study.close()

@@ -1,6 +1,5 @@
 """Telling the outputs of release 0.1.0, which kept no record of them, by what they hold."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterable
@@ -8,7 +7,10 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 WRITING_SECONDS = 2  # a file that is this much younger than a run's last one was changed afterwards
-PAYMENT_HEADER = ["recruitment_id", "own_code", "status", "finished_at", "seconds", "failed_checks"]
+PAYMENTS = (
+    "\ufeffrecruitment_id,own_code,status,finished_at,seconds,failed_checks\n"
+    r"([^,\n]*,\w*,(completed|excluded),[\d-]+T[\d:.]+Z,-?\d+\.\d{3},\d*\n)*"
+)
 EVALUATE_NAMES = (
     r"data|results|set_aside_results|differences|answers|novelty|parameters|tuning|tuning-[\w-]+|table[123]"
     r"|figure[12](-set-aside)?"
@@ -20,7 +22,7 @@ def written_without_record(place: Path, command: str) -> list[Path]:
     """The files at `place` that `command` wrote, and that show no sign of a change since."""
     try:
         return _FINDERS[command](place) if command in _FINDERS else []
-    except (OSError, ValueError, LookupError, TypeError, BadZipFile, csv.Error):
+    except (OSError, ValueError, LookupError, TypeError, BadZipFile):
         return []  # what cannot be read as an output is not one
 
 
@@ -32,10 +34,7 @@ def _export(folder: Path) -> list[Path]:
 
 
 def _payments(file: Path) -> list[Path]:
-    with file.open(encoding="utf-8", newline="") as stream:
-        header, *rows = csv.reader(stream)
-    as_written = header == [f"\ufeff{PAYMENT_HEADER[0]}", *PAYMENT_HEADER[1:]]
-    return [file] if as_written and all(len(row) == len(header) for row in rows) else []
+    return [file] if re.fullmatch(PAYMENTS, file.read_text(encoding="utf-8")) else []
 
 
 def _report(place: Path) -> list[Path]:

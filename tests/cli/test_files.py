@@ -71,8 +71,9 @@ def test_what_the_first_release_wrote_is_replaced_unless_it_was_edited(study, tm
         archive.extractall(tmp_path / "edited")
     os.utime(edited := tmp_path / "edited/ratings.csv", (0, edited.stat().st_mtime + 60))
     header = "recruitment_id,own_code,status,finished_at,seconds,failed_checks"
-    (tmp_path / "pay.csv").write_text(f"{header}\nanna,,completed,,1,0\n", encoding="utf-8-sig")
-    (tmp_path / "noted.csv").write_text(f"{header},paid\nanna,,completed,,1,0,yes\n", encoding="utf-8-sig")
+    row = "anna,C7K2MPQ9,completed,2026-05-01T10:00:00.000Z,241.500,0"
+    (tmp_path / "pay.csv").write_text(f"{header}\n{row}\n", encoding="utf-8-sig")
+    (tmp_path / "noted.csv").write_text(f"{header}\n{row.replace('completed', 'paid')}\n", encoding="utf-8-sig")
 
     gslim("export", study.folder, "--out", tmp_path / "old", "--payments", tmp_path / "pay.csv")
     assert read_csv((tmp_path / "old/ratings.csv").read_bytes()) == read_csv((tmp_path / "pay.csv").read_bytes()) == []

@@ -7,8 +7,11 @@ import signal
 import pytest
 import requests
 
+from study_app.study.preparing import prepare
 from tests.support.crowd import Crowd, Participant, Refused, discrepancies
 from tests.support.programs import listens, wait_until
+
+FORMATS = ("grid", "pair", "search")
 
 
 def let_answers_in(crowd):
@@ -38,6 +41,16 @@ def test_no_acknowledged_answer_is_lost_to_a_kill_or_a_restart(database, set_up,
 
     assert crowd.failures
     assert discrepancies(study, [person.take_part() for person in crowd.people]) == []
+
+
+def test_every_format_stores_what_it_acknowledged(set_up, serve):
+    arms = {name: {"method": "pop", "recommender": "ease", "format": name} for name in FORMATS}
+    prepare(study := set_up(arms=arms, protocol={"questions": 2}))
+    port = serve().port
+    people = [Participant(port, seed).take_part() for seed in range(2 * len(FORMATS))]
+    assert discrepancies(study, people) == []
+    firsts = [person.acknowledged[0][1] for person in people]
+    assert {field for form in firsts for field, value in form.items() if value} == {"picked", "choice"}
 
 
 def test_a_disk_that_takes_no_more_gives_a_try_again_page_and_no_acknowledgement(set_up, serve):

@@ -1,5 +1,7 @@
 """Participants who go through a running server over HTTP, and remember what it acknowledged."""
 
+import html
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
@@ -11,7 +13,7 @@ import requests
 
 from study_app.simulation import hidden_fields
 from study_app.study.answering import locate
-from tests.support.actors import PASSWORD, attribute
+from tests.support.actors import PASSWORD
 
 
 class Refused(Exception):
@@ -43,9 +45,10 @@ class Browser:
                 self.connection.request("GET", path, headers=dict(headers))
             else:
                 kind = {"Content-Type": "application/x-www-form-urlencoded"}
-                self.connection.request("POST", path, urlencode(form).encode(), dict(headers) | kind)
+                self.connection.request("POST", path, urlencode(form, doseq=True).encode(), dict(headers) | kind)
             reply = self.connection.getresponse()
-            return reply, reply.read().decode(errors="replace")
+            content = reply.read()
+            return reply, "" if reply.headers.get_content_maintype() == "image" else content.decode(errors="replace")
         except (OSError, HTTPException) as error:
             self.connection.close()
             if reused and isinstance(error, ConnectionError):  # as browsers do when an idle connection was closed
@@ -56,11 +59,13 @@ class Browser:
 class Participant(Browser):
     """Someone who answers at random. With `script`, they send answers as the page's script does."""
 
+    queries = ("the", "film", "love")  # what they type on a search page
+
     def __init__(self, port, seed=0, *, script=True):
         super().__init__(port)
         self.random = Random(seed)
         self.headers = {"X-Requested-With": "fetch"} if script else {}
-        self.acknowledged = {}  # by step: the item and the answer
+        self.acknowledged = {}  # by step: the items and the answer
         self.waits = []  # seconds from each click to the next page
         self.failures = 0
         self.form = None  # filled in and not yet acknowledged
@@ -73,18 +78,31 @@ class Participant(Browser):
     def finished(self):
         return self.joined and "data-completed" in self.page
 
+    @property
+    def items(self):
+        return [html.unescape(item) for item in re.findall(r'data-item-id="([^"]*)"', self.page)]
+
     def click(self):
         """Take the next step. After a failure, this sends the same form again."""
         if self.path is None:
             self.open("/")
         elif not self.joined:
             self.open("/", hidden_fields(self.page) | {"consent": "yes"})
+        elif 'name="q"' in self.page and not self.items and not self.form:
+            self._timed(hidden_fields(self.page) | {"q": self.random.choice(self.queries), "search": "1"})
+            self.form = None if self.items else hidden_fields(self.page) | {"picked": [], "done": "1"}
         else:
             self.form = self.form or hidden_fields(self.page) | self._choose()
-            item, start = attribute(self.page, "data-item-id"), time.perf_counter()
-            self.open(self.path, self.form, **self.headers)
-            self.waits.append(time.perf_counter() - start)
-            self.acknowledged[int(self.form.pop("step"))], self.form = (item, self.form), None
+            items = self.form["picked"] if "done" in self.form else self.items
+            self._timed(self.form)
+            step = int(self.form.pop("step"))
+            self.form.pop("done", None)
+            self.acknowledged[step], self.form = (items, self.form), None
+
+    def _timed(self, form):
+        start = time.perf_counter()
+        self.open(self.path, form, **self.headers)
+        self.waits.append(time.perf_counter() - start)
 
     def take_part(self, stop=None, pause=0, spread=0):
         """Go on until the end or `stop`, and try again after every failure. Pauses vary by up to `spread`."""
@@ -104,6 +122,12 @@ class Participant(Browser):
     def _choose(self):
         if 'name="rating"' in self.page:
             return {"rating": self.random.choice([0, 0, 0, 0, 1, 2, 3, 4, 4, 5])}
+        if 'name="q"' in self.page:
+            return {"picked": self.items[:2], "done": "1"}
+        if 'name="picked"' in self.page:
+            return {"picked": [item for item in self.items if self.random.random() < 0.25]}
+        if 'name="choice"' in self.page:
+            return {"choice": self.random.choice([*self.items, "equal", "neither"])}
         verdicts = ["bad", "good", "very_good", "dont_know"]
         return {"known": self.random.randrange(2), "verdict": self.random.choice(verdicts)}
 
@@ -154,6 +178,15 @@ def log_in(address, **options):
     return session
 
 
+def _as_sent(step):
+    """A stored step's items, and the form that would give its answer."""
+    shown, chosen = [slot.item_id for slot in step.slots], [slot.item_id for slot in step.slots if slot.value]
+    if step.item_id:
+        fields = {name: getattr(step, name) for name in ("rating", "known", "verdict")}
+        return [step.item_id], {name: value for name, value in fields.items() if value is not None}
+    return shown, {"choice": step.text or chosen[0]} if step.kind == "pair" else {"picked": chosen}
+
+
 def discrepancies(study, people):
     """Compare the database with what these people, who have all finished, were told. Return each difference."""
     found = []
@@ -162,13 +195,7 @@ def discrepancies(study, people):
         if place is None or not place.visit.finished_at:
             found.append(f"{person.path} is not stored as finished")
             continue
-        stored = {
-            step.number: (
-                step.item_id,
-                {name: value for name in ("rating", "known", "verdict") if (value := getattr(step, name)) is not None},
-            )
-            for step in place.steps
-        }
+        stored = {step.number: _as_sent(step) for step in place.steps}
         if stored != person.acknowledged:
             found.append(f"{person.path} gave {person.acknowledged}, and {stored} is stored")
         if not all(step.seconds for step in place.steps):
