@@ -7,37 +7,48 @@ import click
 
 from trainer.errors import InputError
 
-COMMANDS = {
-    "demo": "Try a complete study, with no network, key or file.",
-    "init": "Create a study folder.",
-    "prepare": "Build the catalogue, then tune and train the arms.",
-    "serve": "Run the study for participants.",
-    "simulate": "Rehearse the study with simulated participants.",
-    "check": "Say whether a study is ready to launch.",
-    "user": "Manage admin and researcher accounts.",
-    "export": "Write the answers as tidy CSV files.",
-    "reconcile": "Take in the platform's list of submissions.",
-    "analyze": "Compute Tables 4-5, the contrasts and the report.",
-    "share": "Pack the data, report and design for publication.",
-    "plan": "Work out a sample size, and draft a preregistration.",
-    "backup": "Copy a study, also while it runs.",
-    "restore": "Bring a study back from a backup.",
-    "train": "Fit Greedy SLIM, SLIM or fsSLIM on ratings.",
-    "evaluate": "Compare questionnaires offline.",
-    "topn": "Compare top-N recommenders by leave-one-out.",
+JOBS = {
+    "Set up a study": {
+        "demo": "Try a complete study, with no network, key or file.",
+        "init": "Create a study folder, anew or from an earlier study.",
+        "prepare": "Build the catalogue, then tune and train the arms.",
+        "plan": "Work out a sample size, and draft a preregistration.",
+        "simulate": "Rehearse the study with simulated participants.",
+        "check": "Say whether a study is ready to launch.",
+    },
+    "Run it": {
+        "serve": "Run the study for participants.",
+        "user": "Manage admin and researcher accounts.",
+        "reconcile": "Take in the platform's list of submissions.",
+        "backup": "Copy a study, also while it runs.",
+        "restore": "Bring a study back from a backup.",
+    },
+    "Use its results": {
+        "export": "Write the answers as CSV files, or the payment file.",
+        "analyze": "Compute the results, and write the report.",
+        "share": "Pack the data, report and design for publication.",
+    },
+    "Experiment offline, on ratings alone": {
+        "evaluate": "Compare questionnaires.",
+        "topn": "Compare top-N recommenders by leave-one-out.",
+        "train": "Fit Greedy SLIM, SLIM or fsSLIM.",
+    },
 }
+COMMANDS = [name for commands in JOBS.values() for name in commands]
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), purpose) for name, purpose in commands.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         for argument in args:

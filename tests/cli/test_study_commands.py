@@ -22,6 +22,7 @@ def init(folder, data):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help(name):
     assert "Usage:" in gslim(name, "--help").stdout
+    assert f"\n  {name} " in gslim("--help").stdout
 
 
 @pytest.mark.parametrize(
