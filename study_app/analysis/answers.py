@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import inf
+from unicodedata import normalize
 
 import numpy as np
 
@@ -70,7 +71,8 @@ def summaries(tables: TidyTables, plan: AnalysisPlan, counted: Mask) -> list[Que
         if not len(rows.who):
             continue
         if kind == "choice":  # an edited export may hold answers that were not offered
-            labels = tuple(dict.fromkeys([*map(str.strip, labels), *sorted(filter(None, rows.answer.tolist()))]))
+            offered = [normalize("NFC", label.strip()) for label in labels]  # as the answers were read
+            labels = tuple(dict.fromkeys([*offered, *sorted(filter(None, rows.answer.tolist()))]))
         arm = tables.participants.arm[rows.who]
         replies = {each: _replies(rows.only(arm == each), kind, labels, limits) for each in plan.arms}
         found.append(QuestionSummary(name, text, kind, stage, replies))

@@ -199,18 +199,27 @@ def _missing_answers(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) ->
     short = np.zeros_like(finishers)
     pages = np.add(*(tables.totals(rows.who, rows.first_of_page()) for rows in (tables.ratings, tables.choices)))
     entries = {name: tables.totals(feedback.who[feedback.recommender.among(name)]) for name in plan.recommenders}
+    compared = tables.totals(
+        tables.comparisons.who[tables.comparisons.question_id.among(*(q.id for q in plan.comparisons))]
+    )
     for name, arm in plan.design.arms.items():
         theirs = finishers & (people.arm == name)
         for rows in (rows for each, rows in entries.items() if arm_of(each) in (name, None)):
             short |= theirs & (rows < (protocol.recommendations if declared else rows[theirs].max(initial=1)))
+        if (judged := sum(arm_of(each) in (name, None) for each in entries)) > 1:
+            short |= theirs & (compared < judged * len(plan.comparisons))
         if arm.format != "search":
             fixed = arm.pages(protocol.questions) if declared else pages[theirs].max(initial=1)
             short |= theirs & (pages < np.nan_to_num(people.question_pages, nan=1 if arm.until_known else fixed))
+    if len(tables.survey.who):  # a question that was skipped has a row too
+        asked = [each.id for stage in plan.questions.values() for each in stage]
+        for name in asked + [name for scale in plan.scales for name in scale.statement_ids]:
+            short |= finishers & (tables.totals(tables.survey.who[tables.survey.question_id.among(name)]) == 0)
     if not (names := people.participant_id[short].tolist()):
         return []
     if len(names) > NAMED_AT_MOST:
         names = [*names[:NAMED_AT_MOST], f"{len(names) - NAMED_AT_MOST:,} more"]
     return [
-        f"Rows are missing from ratings.csv, choices.csv or feedback.csv for {listing(names)}, who completed. Only "
+        f"Rows are missing from the export for {listing(names)}, who completed. Only "
         "the rows that are there count. If they were not removed on purpose, export again."
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +48,7 @@ def first_alike(key: Sequence[Codes]) -> NDArray[np.intp]:
 
 
 def unguarded(cell: str) -> str:
-    return cell.removeprefix("'").strip()
+    return normalize("NFC", cell.removeprefix("'").strip())
 
 
 def decimal(cell: str) -> float:
@@ -85,10 +86,18 @@ def names(sheet: Sheet, column: str) -> Labels:
 
 
 def recommenders(sheet: Sheet, column: str, arms: Iterable[str]) -> Labels:
-    """Whatever their letter case, names are spelled as in `arms` or else in one of the column's ways."""
-    found = names(sheet, column).names.tolist()
-    spelled = {name.lower(): name for name in (*found, *arms, CONTROL, FILLER)}
-    return _labels(sheet, column, lambda cell: spelled[unguarded(cell).lower()])
+    found = spelled(sheet, column, [*arms, CONTROL, FILLER])
+    sheet.require(~found.among(""), column, "is no name")
+    return found
+
+
+def spelled(sheet: Sheet, column: str, known: Iterable[str] = ()) -> Labels:
+    """Whatever their letter case, texts are spelled as in `known`, or else in the column's most common way."""
+    found = texts(sheet, column)
+    by_frequency = found.names[np.argsort(np.bincount(found.codes), kind="stable")].tolist()
+    spellings = {name.lower(): name for name in (*by_frequency, *known)}
+    distinct, recode = np.unique(np.array([spellings[name.lower()] for name in found.names], str), return_inverse=True)
+    return Labels(distinct, recode.astype(np.int32)[found.codes])
 
 
 def choices(sheet: Sheet, column: str, allowed: Sequence[str]) -> Labels:

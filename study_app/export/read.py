@@ -112,6 +112,9 @@ def _manifest(file: File) -> tuple[ExportManifest | None, AnalysisPlan]:
     try:
         with opened(file) as stream:
             manifest = ExportManifest.model_validate_json(stream.read().decode("utf-8-sig", "replace"))
+        arms = manifest.settings.arms
+        in_order = {name: arms[name] for name in (*manifest.arms, *arms) if name in arms}
+        manifest = manifest.model_copy(update={"settings": manifest.settings.model_copy(update={"arms": in_order})})
         return manifest, AnalysisPlan.of(manifest.settings)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -233,7 +236,8 @@ def _comparisons(sheet: Sheet, people: ParticipantRows, plan: AnalysisPlan) -> C
 
 
 def _demographics(sheet: Sheet, people: ParticipantRows) -> DemographicRows:
-    who, name, value = _who(sheet, people), parse.names(sheet, "name"), parse.texts(sheet, "value")
+    who, name, value = _who(sheet, people), parse.spelled(sheet, "name"), parse.spelled(sheet, "value")
+    sheet.require(~name.among(""), "name", "is no name")
     parse.refuse_repeats(sheet, {"participant_id": who, "name": name.codes})
     rows = DemographicRows(who, name, value).only(~value.among(*parse.EMPTY))
     return rows.only(np.argsort(rows.who))

@@ -10,7 +10,7 @@ Block = dict[str, Any]  # of study.toml; settings/outcomes.py reads it with the 
 
 
 class ManifestPart(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class StudyWords(ManifestPart):
@@ -102,6 +102,7 @@ class Blinding(ManifestPart):
 class ExportManifest(ManifestPart):
     format: Literal[1, 2] = 1
     state: str
+    arms: tuple[str, ...] = ()  # in their order, which tools do not keep among the keys of `settings.arms`
     joined_after_closing: int = 0
     test_records: int = 0
     outcomes: Blinding | None = None

@@ -179,6 +179,7 @@ def _own_answers(rng, who, scores):
 
 def _manifest_of_formats(analysis):
     described = manifest(FORMAT_ARMS, title="Four ways to ask", **analysis) | {"format": 2, "test_records": 2}
+    described["arms"] = list(FORMAT_ARMS)
     described["settings"]["study"] |= {"item": "book", "items": "books"}
     described["settings"] |= {
         "arms": FORMAT_ARMS,

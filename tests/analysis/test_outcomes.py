@@ -1,5 +1,7 @@
 """Every outcome beyond the paper's, in a study of four formats, against pandas, SciPy and statsmodels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -201,10 +203,17 @@ def test_the_order_and_letter_case_of_rows_change_nothing(study, tmp_path):
         for row in rows[::2]:
             keys = ("arm", "recommender", "format", "question_id", *(["answer"] if name == "choices" else []))
             row |= {key: str(row[key]).upper() for key in keys if key in row}
+    tables["demographics"][0] |= {key: tables["demographics"][0][key].lower() for key in ("name", "value")}
     assert analyzed(save(tmp_path, tables, described)) == study[0]
 
 
-def test_a_missing_table_of_choices_is_noticed(tmp_path):
+def test_sorting_the_manifests_keys_changes_nothing(study, tmp_path):
+    tables, described = of_formats()
+    assert analyzed(save(tmp_path, tables, json.loads(json.dumps(described, sort_keys=True)))) == study[0]
+
+
+@pytest.mark.parametrize("table", ["choices", "survey", "comparisons"])
+def test_missing_rows_are_noticed(tmp_path, table):
     tables, described = of_formats(size=5)
-    del tables["choices"]
-    assert "Rows are missing" in analyzed(save(tmp_path, tables, described))["warnings"][0]
+    tables[table] = [row for row in tables[table] if row["participant_id"] != "p00010"]
+    assert "missing from the export for p00010, who" in analyzed(save(tmp_path, tables, described))["warnings"][0]
