@@ -10,13 +10,12 @@ from study_app.analysis.lists import Lists, Positions, lists, offline_scores, po
 from study_app.analysis.opening import Opening, opening
 from study_app.analysis.stats.inference import Contrast, Pooled, Rule, contrasts, pooled, unequal_dropout
 from study_app.analysis.stats.ratios import ratio
-from study_app.analysis.tallying import assigned, flows_of, plan_of, tallies_of
+from study_app.analysis.tallying import assigned, flows_of, lacking_rows, plan_of, tallies_of
 from study_app.settings.outcomes import AnalysisPlan
 from study_app.tidy.arrays import Mask, ParticipantRows, TidyTables
 from study_app.tidy.flow import Flow
 from study_app.tidy.manifest import ExportManifest, OfflineScore
 from study_app.tidy.measures import MEASURES, TABLE4_MEASURES, TABLE5_MEASURES, Measure
-from study_app.tidy.names import arm_of
 from study_app.tidy.numbers import counted, listing
 from study_app.tidy.tallies import Tallies
 
@@ -128,7 +127,8 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
         without_flagged = _outcomes(tallies_among(taking_part & ~flagged), rule)
     listed = tables.feedback.recommender.among(*plan.recommenders)
     feedback = tables.feedback.only(finishers[tables.feedback.who] & listed)
-    warnings = _missing_answers(tables, plan, finishers) + _missing_times(tallies)
+    incomplete = people.participant_id[lacking_rows(tables, plan, finishers)].tolist()
+    warnings = _missing_answers(incomplete) + _missing_times(tallies)
     return Results(
         manifest=manifest,
         plan=plan,
@@ -192,34 +192,12 @@ def _missing_times(tallies: Tallies) -> list[str]:
     ]
 
 
-def _missing_answers(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) -> list[str]:
-    """Name the finishers with fewer rows than the design asks for or, without a manifest, than others of their arm."""
-    people, protocol, feedback = tables.participants, plan.design.protocol, tables.feedback
-    declared = bool(tables.manifest and tables.manifest.settings.arms)
-    short = np.zeros_like(finishers)
-    pages = np.add(*(tables.totals(rows.who, rows.first_of_page()) for rows in (tables.ratings, tables.choices)))
-    entries = {name: tables.totals(feedback.who[feedback.recommender.among(name)]) for name in plan.recommenders}
-    compared = tables.totals(
-        tables.comparisons.who[tables.comparisons.question_id.among(*(q.id for q in plan.comparisons))]
-    )
-    for name, arm in plan.design.arms.items():
-        theirs = finishers & (people.arm == name)
-        for rows in (rows for each, rows in entries.items() if arm_of(each) in (name, None)):
-            short |= theirs & (rows < (protocol.recommendations if declared else rows[theirs].max(initial=1)))
-        if (judged := sum(arm_of(each) in (name, None) for each in entries)) > 1:
-            short |= theirs & (compared < judged * len(plan.comparisons))
-        if arm.format != "search":
-            fixed = arm.pages(protocol.questions) if declared else pages[theirs].max(initial=1)
-            short |= theirs & (pages < np.nan_to_num(people.question_pages, nan=1 if arm.until_known else fixed))
-    if len(tables.survey.who):  # a question that was skipped has a row too
-        asked = [each.id for stage in plan.questions.values() for each in stage]
-        for name in asked + [name for scale in plan.scales for name in scale.statement_ids]:
-            short |= finishers & (tables.totals(tables.survey.who[tables.survey.question_id.among(name)]) == 0)
-    if not (names := people.participant_id[short].tolist()):
+def _missing_answers(names: list[str]) -> list[str]:
+    if not names:
         return []
     if len(names) > NAMED_AT_MOST:
         names = [*names[:NAMED_AT_MOST], f"{len(names) - NAMED_AT_MOST:,} more"]
     return [
-        f"Rows are missing from the export for {listing(names)}, who completed. Only "
-        "the rows that are there count. If they were not removed on purpose, export again."
+        f"Rows are missing from the export for {listing(names)}, who completed. Only the rows that are there count. "
+        "If they were not removed on purpose, export again."
     ]

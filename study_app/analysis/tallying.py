@@ -9,7 +9,7 @@ import numpy as np
 
 from study_app.settings.outcomes import AnalysisPlan
 from study_app.settings.survey import AGREEMENT, ComparisonQuestion, Scale, SurveyQuestion
-from study_app.tidy.arrays import FeedbackRows, Mask, ParticipantRows, SurveyRows, TidyTables
+from study_app.tidy.arrays import AnswerRows, FeedbackRows, Mask, ParticipantRows, SurveyRows, TidyTables
 from study_app.tidy.flow import Flow
 from study_app.tidy.manifest import Design
 from study_app.tidy.measures import outcome_name
@@ -22,10 +22,8 @@ def plan_of(tables: TidyTables) -> AnalysisPlan:
     """Return the manifest's plan. The arms and questions that it does not declare are taken from the rows."""
     design = tables.manifest.settings if tables.manifest else Design()
     plan = AnalysisPlan.of(design if design.arms else _with_arms_of(tables, design))
-    declared = {each.id for questions in plan.questions.values() for each in questions}
-    declared |= {name for scale in plan.scales for name in scale.statement_ids}
     questions = dict(plan.questions)
-    for name in sorted(set(tables.survey.question_id.names.tolist()) - declared):
+    for name in sorted(set(tables.survey.question_id.names.tolist()) - _question_ids(plan)):
         rows = tables.survey.of(name)
         if (stage := rows.stage.at(0)) in questions:
             questions[stage] += (_question(name, tables.wordings.get(name, name), rows),)
@@ -105,6 +103,39 @@ def tallies_of(tables: TidyTables, plan: AnalysisPlan) -> Tallies:
         summed(control.who, control.counts),
         scores,
     )
+
+
+def lacking_rows(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) -> Mask:
+    """Select the finishers with fewer rows than the design asks for or, without a manifest, than others of their arm."""
+    people, protocol = tables.participants, plan.design.protocol
+    declared = bool(tables.manifest and tables.manifest.settings.arms)
+
+    def rows_of(table: AnswerRows, chosen: Mask) -> Numbers:
+        return tables.totals(table.who[chosen])
+
+    pages = np.add(*(rows_of(table, table.first_of_page()) for table in (tables.ratings, tables.choices)))
+    compared = rows_of(tables.comparisons, tables.comparisons.question_id.among(*(q.id for q in plan.comparisons)))
+    short = np.zeros_like(finishers)
+    for name, arm in plan.design.arms.items():
+        theirs = finishers & (people.arm == name)
+        judged = [each for each in plan.recommenders if arm_of(each) in (name, None)]
+        for recommender in judged:
+            entries = rows_of(tables.feedback, tables.feedback.recommender.among(recommender))
+            short |= theirs & (entries < (protocol.recommendations if declared else entries[theirs].max(initial=1)))
+        if len(judged) > 1:
+            short |= theirs & (compared < len(judged) * len(plan.comparisons))
+        if arm.format != "search":
+            fixed = arm.pages(protocol.questions) if declared else pages[theirs].max(initial=1)
+            short |= theirs & (pages < np.nan_to_num(people.question_pages, nan=1 if arm.until_known else fixed))
+    if len(tables.survey.who):  # survey.csv is optional, but has a row even for a question that was skipped
+        for name in _question_ids(plan):
+            short |= finishers & (rows_of(tables.survey, tables.survey.question_id.among(name)) == 0)
+    return short
+
+
+def _question_ids(plan: AnalysisPlan) -> set[str]:
+    singles = {each.id for questions in plan.questions.values() for each in questions}
+    return singles | {name for scale in plan.scales for name in scale.statement_ids}
 
 
 def keyed_points(tables: TidyTables, scale: Scale) -> Numbers:
