@@ -7,9 +7,7 @@ from study_app.analysis.opening import Opening, opening
 from study_app.analysis.stats.inference import Contrast, Rule, contrasts
 from study_app.analysis.stats.ratios import Cell, cell, ratio
 from study_app.settings import Settings
-from study_app.settings.analysis import AnalysisOptions
 from study_app.settings.outcomes import AnalysisPlan
-from study_app.tidy.manifest import ArmDesign, Design
 from study_app.tidy.measures import TABLE4_MEASURES, TABLE5_MEASURES, Measure
 from study_app.tidy.tallies import Tallies
 
@@ -56,10 +54,3 @@ def live_results(tallies: Tallies, settings: Settings) -> LiveResults:
 
 def _by_recommender(cells: dict[str, dict[str, Cell]], outcomes: Sequence[str]) -> Cells:
     return {name: {outcome: cells[outcome][name] for outcome in outcomes} for name in cells.get(outcomes[0], {})}
-
-
-def live_contrast(tallies: Tallies, options: AnalysisOptions, arms: Sequence[str]) -> Contrast | None:
-    """For the dashboard, until it calls `live_results`."""
-    plan = AnalysisPlan.of(Design(arms=dict.fromkeys(arms, ArmDesign()), analysis=options.model_dump()))
-    found = contrasts(tallies, Rule(plan, interim=True), [options.outcome])
-    return found[0] if found and found[0].low is not None else None

@@ -106,7 +106,7 @@ def tallies_of(tables: TidyTables, plan: AnalysisPlan) -> Tallies:
 
 
 def lacking_rows(tables: TidyTables, plan: AnalysisPlan, finishers: Mask) -> Mask:
-    """Select the finishers with fewer rows than the design asks for or, without a manifest, than others of their arm."""
+    """Select the finishers with fewer rows than the design asks for or, without a manifest, than their arm has."""
     people, protocol = tables.participants, plan.design.protocol
     declared = bool(tables.manifest and tables.manifest.settings.arms)
 
