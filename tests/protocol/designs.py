@@ -11,6 +11,8 @@ ARMS = {
     "pair": {"method": "pop", "format": "pair", "questions": 3},
     "search": {"method": "search", "format": "search", "favourites": 3},
 }
+EFFORT = {"id": "effort", "when": "between", "statements": ["Hard.", "Easy.", "Long."], "reversed": [2]}
+COMPARISON = [{"id": "variety", "text": "Which has more variety?"}, {"id": "best", "text": "Which is best?"}]
 
 
 def shown_items(page):
