@@ -20,5 +20,5 @@ def shown_items(page):
 
 
 def start(app, arm):
-    """A preview of this arm, at its first step."""
-    return Person(app, "/?rehearsal=" + app.extensions["site"].sign_pass("preview", arm)).consent()
+    """A rehearsing participant in this arm, at their first step."""
+    return Person(app, "/?rehearsal=" + app.extensions["site"].sign_pass("simulated", arm)).consent()
