@@ -125,7 +125,8 @@ async function suggest(form, { typing = false } = {}) {
 document.addEventListener("change", ({ target }) => {
   const search = target.closest(".search");
   if (!search || target.name !== "picked") return;
-  const tooMany = findAll("[name=picked]:checked", search).length > Number(search.dataset.most);
+  const room = Number(search.dataset.most) - findAll("[name=picked]:checked", search).length;
+  const tooMany = room < 0 && target.checked;
   find(".problem").textContent = tooMany ? search.dataset.tooMany : "";
   if (tooMany) target.checked = false;
   if (!target.checked || !target.closest("#results")) return;
@@ -136,7 +137,7 @@ document.addEventListener("change", ({ target }) => {
   find("#results").replaceChildren();
   find("#found").textContent = `${search.dataset.picked} ${find(".caption", target.closest("li")).textContent}`;
   target.form.q.value = "";
-  target.form.q.focus();
+  (room ? target.form.q : target).focus();
 });
 
 // The keyboard
