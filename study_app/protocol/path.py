@@ -40,7 +40,7 @@ class StudyPath:
         answers = [answer for answer in told if answer]
         return Journey(arm, seed, steps, answers, self._onboardings[arm], self.bundle)
 
-    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step], _done: int = 0) -> list[Step]:
+    def steps_to_add(self, arm: str, seed: int, steps: Sequence[Step]) -> list[Step]:
         """Return the steps to store so that the next one exists: none if it does already, or if the path has ended."""
         answered = [step for step in steps if step.answered]
         if any(step.number == len(answered) for step in steps):
