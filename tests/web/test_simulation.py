@@ -29,9 +29,8 @@ def test_a_rehearsal_has_every_kind_of_answer_with_times_drop_outs_and_speeders(
     )
     assert simulate(app, 40, seed=1) == 38
     admin = Staff(app).log_in()
-    people, feedback, survey, choices, comparisons = (
-        admin.table(name, "?view=simulated") for name in ("participants", "feedback", "survey", "choices", "comparisons")
-    )
+    names = "participants", "feedback", "survey", "choices", "comparisons"
+    people, feedback, survey, choices, comparisons = (admin.table(name, "?view=simulated") for name in names)
 
     assert Counter(row["status"] for row in people) == {"simulated": 38, "simulated_in_progress": 2}
     finishers = [row for row in people if row["finished_at"]]
