@@ -83,8 +83,9 @@ def _tuned(matrix: csr_array, given: dict[str, float]) -> dict[str, float]:
         return given
     from trainer.arms import Training
     from trainer.evaluation.experiment import AIM
+    from trainer.evaluation.recipe import Recipe
     from trainer.evaluation.splits import LEAST_USERS
-    from trainer.evaluation.tuning import Recipe, fit_arms
+    from trainer.evaluation.tuning import fit_arms
 
     if matrix.shape[0] < LEAST_USERS or matrix.shape[1] <= 2 * AIM.questions:
         log.warning("There are too few ratings to tune on, so a penalty that is not given is 1.")

@@ -15,9 +15,10 @@ from study_app.study import Study
 from study_app.study.preparing import prepare
 from study_app.web import start_app
 from tests.analysis.exports import analyzed
-from trainer.arms import Arm, Training, ease, lookalikes
+from trainer.arms import Arm, Training, ease
 from trainer.arms.contract import interview, synthetic_ratings
-from trainer.arms.dynamic import Dynamic
+from trainer.arms.questionnaires.dynamic import Dynamic
+from trainer.arms.recommenders import regression
 from trainer.datasets import read_ratings
 from trainer.evaluation.experiment import Cell, Experiment, evaluate
 from trainer.options.arms import ArmOptions
@@ -28,7 +29,7 @@ RATINGS = synthetic_ratings(1200, 150)
 def dynamic(**changes):
     training = Training(csr_array(RATINGS[:1000]), 8)
     parameters = {name: parameter.grid[0] for name, parameter in Dynamic.space.items()}
-    return Arm(Dynamic(Dynamic.fit(training, parameters | changes)), training.popularity)
+    return Arm.of(Dynamic(Dynamic.fit(training, parameters | changes)), training)
 
 
 def test_on_the_demos_real_ratings_plus_beats_gslim_and_dynamic_asks_better_known_items():
@@ -59,15 +60,15 @@ def test_familiarity_raises_the_share_of_known_questions():
 
 def test_larger_data_is_sampled_and_every_item_still_gets_a_score(monkeypatch):
     for name, value in {"PANEL_USERS": 400, "MODELLED_ITEMS": 60, "CANDIDATES": 5}.items():
-        monkeypatch.setattr(lookalikes, name, value)
+        monkeypatch.setattr(regression, name, value)
     arm = dynamic()
-    assert arm.method.arrays["chance"].shape == (5, 400)
-    scores = arm.method.scores(interview(arm, RATINGS[1000:], 8))
+    assert arm.recommender.arrays["chance"].shape == (5, 400)
+    scores = arm.recommender.scores(interview(arm, RATINGS[1000:], 8))
     assert np.corrcoef(scores[:, 60:].ravel(), RATINGS[1000:, 60:].ravel())[0, 1] > 0.25
 
 
 def test_answering_loads_no_training_library():
-    code = "import sys, trainer.arms.plus, trainer.arms.dynamic, trainer.arms.ease; print(*sys.modules)"
+    code = "import sys; from trainer.arms.registry import *; [*map(find_method, BUILT_IN)]; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"scipy", "numba"} & set(loaded)
 

@@ -1,25 +1,26 @@
-"""The further arms and the example keep the contract, also on awkward ratings."""
+"""The further arms and the example keep the contract in each of their formats, also on awkward ratings."""
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from trainer.arms import Arm, Training, find_method
+from trainer.arms import Training
 from trainer.arms.contract import ArmContract, interview, synthetic_ratings
+from trainer.arms.pairing import Pairing
+from trainer.options.arms import ArmOptions
 
-METHODS = ["gslim-plus", "gslim-dynamic", "trainer.arms.ease:Ease"]
+SHOWN = ("rating", "grid", "pair")
+ARMS = [
+    *(("gslim-plus", format, None) for format in (*SHOWN, "search")),
+    *(("gslim-dynamic", format, None) for format in ("rating",)),
+    *(("pop", format, "regression") for format in SHOWN),
+    ("gslim-plus", "pair", "ease"),
+    ("trainer.arms.ease:Ease", "rating", None),
+]
 
-
-class TestPlus(ArmContract):
-    method = "gslim-plus"
-
-
-class TestDynamic(ArmContract):
-    method = "gslim-dynamic"
-
-
-class TestEase(ArmContract):
-    method = "trainer.arms.ease:Ease"
+for method, format, recommender in ARMS:
+    name = f"Test_{method.rpartition(':')[2]}_{format}_{recommender or 'own'}"
+    globals()[name] = type(name, (ArmContract,), {"method": method, "format": format, "recommender": recommender})
 
 
 RATINGS = synthetic_ratings(60, 30)
@@ -34,12 +35,12 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("name", METHODS)
-@pytest.mark.parametrize("ratings", AWKWARD.values(), ids=AWKWARD)
-def test_awkward_ratings_give_finite_scores_even_past_the_planned_questions(name, ratings):
-    method, training = find_method(name), Training(csr_array(ratings), questions=5, control=2)
-    arrays = method.fit(training, {key: parameter.grid[0] for key, parameter in method.space.items()})
-    arm = Arm(method(arrays), training.popularity, training.control)
-    answers = interview(arm, RATINGS[:, : ratings.shape[1]], 7)
-    assert training.askable[arm.method.questions(answers)].all()
-    assert np.isfinite(arm.method.scores(answers)).all()
+@pytest.mark.parametrize(("method", "format", "recommender"), [arm for arm in ARMS if arm[0] != "gslim"])
+def test_awkward_ratings_give_finite_scores_even_past_the_planned_pages(method, format, recommender):
+    pairing = Pairing.of(method, ArmOptions(format=format, recommender=recommender, grid_size=2))
+    for name, ratings in AWKWARD.items():
+        training = Training(csr_array(ratings), 2 * pairing.format.size, control=2, format=pairing.format)
+        learned = pairing.fit(training, {key: parameter.grid[0] for key, parameter in pairing.space.items()})
+        (arm,) = pairing.arms(learned, training.popularity, training.control_list).values()
+        answers = interview(arm, RATINGS[:, : ratings.shape[1]], 1 if format == "search" else 3)
+        assert np.isfinite(arm.recommender.scores(answers)).all(), name

@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 from trainer.arms import Answers, Training, Unsuitable
 from trainer.arms.contract import synthetic_ratings
 from trainer.arms.ease import Ease
-from trainer.arms.lookalikes import answer_features, mean_ratings
-from trainer.arms.plus import Plus
+from trainer.arms.questionnaires.plus import Plus
+from trainer.arms.recommenders.regression import answer_features, mean_ratings
+from trainer.formats import RATING
 from trainer.models import question_search
 from trainer.models.panel import fit_panel
 
@@ -65,7 +66,7 @@ def test_scores_are_a_ridge_regression_weighted_by_likelihood(sharpness):
 
     gains = arrays["users"] @ arrays["items"].T
     expected = ridge(features(arrays["ratings"].T), gains, weights, PLAIN["shrinkage"], features(given))
-    assert_allclose(Plus(arrays).scores(one_user(arrays["questions"], given))[0], expected, atol=1e-3)
+    assert_allclose(Plus(arrays).scores(one_user(np.argsort(arrays["slots"])[-3:], given))[0], expected, atol=1e-3)
 
 
 def test_forgetting_everything_is_refused():
@@ -77,7 +78,7 @@ def test_forgetting_everything_is_refused():
 def test_a_single_question_is_the_best_by_leave_one_out_ndcg(seed):
     ratings = synthetic_ratings(80, 24, seed)
     gains, pool = 2**ratings - 1, np.arange(24) > 3
-    features = answer_features(ratings.T, mean_ratings(ratings.T))
+    features = answer_features(RATING, ratings.T, mean_ratings(ratings.T))
     discount = 1 / np.log2(np.arange(10) + 2)
 
     def ndcg(question):
@@ -89,16 +90,18 @@ def test_a_single_question_is_the_best_by_leave_one_out_ndcg(seed):
             )
         return np.mean(values)
 
-    chosen = question_search.choose_questions(features, np.arange(24), gains, [(pool, 1)], 1)
+    chosen = question_search.choose_questions(lambda _: features, np.arange(24), gains, [(pool, 1)], 1, stage=5)
     assert chosen.tolist() == [np.argmax([ndcg(question) for question in range(24)])]
 
 
 def test_a_copy_of_a_question_is_not_asked_as_well():
     ratings = np.hstack([RATINGS, RATINGS])
-    features = answer_features(ratings.T, mean_ratings(ratings.T))
+    features = answer_features(RATING, ratings.T, mean_ratings(ratings.T))
     pools = [(np.arange(90) % 45 > 11, 1)]
     candidates = np.r_[:12, 45:57]
-    chosen = question_search.choose_questions(features[candidates], candidates, 2**ratings - 1, pools, 4)
+    chosen = question_search.choose_questions(
+        lambda _: features[candidates], candidates, 2**ratings - 1, pools, 4, stage=5
+    )
     assert len(set(candidates[chosen] % 45)) == 4
 
 

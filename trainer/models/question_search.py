@@ -1,26 +1,29 @@
 """Choose a fixed questionnaire by the NDCG that a joint ridge regression on its answers reaches on the panel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from trainer.models.panel import Indices, Table, leading
-from trainer.parallel import one_blas_thread
+from trainer.models.panel import TINY, Indices, Table, leading
+from trainer.models.ranking import NONE
+from trainer.parallel import one_blas_thread, spans
 from trainer.progress import track
 
 Mask = NDArray[np.bool_]
 
 LENGTH = 10  # of the lists that are judged
-CONTENDERS = 400  # the items of a pool that lists are made from
+CONTENDERS = 400  # the items of a pool that lists are made from. Others hardly ever reach a list
 SHORTLIST = 250  # the candidates for one place that explain most variance get a first NDCG, on a few users
-HEAT_USERS = 1_200
-FINALISTS = 40  # the best of those get another, on all users
-STAGE = 5  # after this many questions, each of them is chosen again in view of the others
-PENALTY = 30
-SCREENING_RANK = 40
+FIRST_JUDGES = 1_200  # those users
+FINALISTS = 40  # the best of the shortlist get another NDCG, on all users
+RECONSIDERED = 20  # items. Choosing later ones a second time costs as much, and gained nothing on validation users
+PENALTY = 30  # of the ridge regression, in users: a feature that few users have counts for little
+SCREENING_RANK = 40  # components of the gains, whose explained variance decides the shortlist
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,44 +42,80 @@ class _Pool:
 
 
 def choose_questions(
-    features: Table, candidates: Indices, gains: Table, pools: Sequence[tuple[Mask, float]], count: int
+    features: Callable[[int], Table],
+    candidates: Indices,
+    gains: Table,
+    pools: Sequence[tuple[Mask, float]],
+    count: int,
+    *,
+    stage: int,
+    paired: bool = False,
 ) -> Indices:
     """Return up to `count` places in `candidates`, which are columns of `gains`, in the order to ask them.
 
-    `features` is candidates × 2 × users, `gains` is users × items, with the users in random order.
-    A pool marks the items that a list may hold, and has a weight. The aim is Σ weight · log NDCG.
+    `gains` is users × items, with the users in random order. A pool marks the items that a list may hold, and has a
+    weight. The aim is Σ weight · log NDCG. Items are added one at a time, and after `stage` of them each of those is
+    chosen again in view of the others.
+
+    If `paired`, each two items make one question. `features(partner)` describes the answers when each candidate is
+    shown beside that one, or alone for NONE, as candidates × features × users.
     """
+    size = 2 if paired else 1
+    chosen = np.full((min(count, len(candidates)) // size, size), NONE)
+    answered: dict[int, Table] = {}  # each question's features
+    places = []
+    for span in spans(chosen.size, stage):
+        places += [*range(chosen.size)[span]] * (2 if span.stop <= RECONSIDERED else 1)
+    uncorrelated = lru_cache(maxsize=1)(lambda partner: _uncorrelated(features(partner)))
     with one_blas_thread():
         centred = gains - gains.mean(axis=0)
         tastes = centred @ leading(centred, SCREENING_RANK)
         judged = [_Pool.of(gains, members, weight) for members, weight in pools]
-        chosen: list[int] = []
-        count = min(count, len(candidates))
-        for start in track(range(0, count, STAGE), "Choosing questions"):
-            for place in [*range(start, min(start + STAGE, count))] * 2:
-                others, holder = chosen[:place] + chosen[place + 1 :], chosen[place : place + 1]
-                chosen[place : place + 1] = [_best(features, candidates, tastes, judged, others, holder)]
-    return np.array(chosen, np.int64)
+        for place in track(places, "Choosing questions"):
+            question, side = divmod(place, size)
+            holder, chosen[question, side] = chosen[question, side], NONE
+            offered = uncorrelated(chosen[question, side - 1])  # the partner; in a question of one item, now NONE
+            answered.pop(question, None)
+            design = np.vstack([offered[0, :0], *answered.values()], dtype=np.float64)
+            best = _best(offered, design, candidates, tastes, judged, chosen[chosen != NONE], holder)
+            chosen[question, side], answered[question] = best, offered[best].copy()
+    return chosen.ravel()
+
+
+def _uncorrelated(features: Table) -> Table:
+    """Centre each candidate's features, and take out of each what the earlier ones say about it."""
+    features = features - features.mean(axis=2, keepdims=True)
+    for earlier, later in combinations(np.moveaxis(features, 1, 0), 2):
+        later -= earlier * (np.vecdot(earlier, later) / np.vecdot(earlier, earlier).clip(TINY))[:, None]
+    return features
 
 
 def _best(
-    features: Table, candidates: Indices, tastes: Table, pools: list[_Pool], others: list[int], holder: list[int]
+    features: Table,
+    design: NDArray[np.float64],
+    candidates: Indices,
+    tastes: Table,
+    pools: list[_Pool],
+    others: Indices,
+    holder: int,
 ) -> int:
-    """Return the best candidate to add to `others`. The place's present `holder` always takes part."""
-    users = features.shape[2]
-    design = features[others].reshape(-1, users).astype(np.float64)
-    design -= design.mean(axis=1, keepdims=True)
+    """Return the best candidate to add to the `others`, whose centred features are the rows of `design`.
+
+    The place's present `holder`, if there is one, always takes part.
+    """
+    _, width, users = features.shape
     root = np.linalg.cholesky(design @ design.T + PENALTY * np.eye(len(design)))
     # The regression on the others' answers predicts basisᵀ · basis · y.
-    basis = np.vstack([np.full(users, users**-0.5), np.linalg.solve(root, design)]).astype(np.float32)
+    basis = np.vstack([np.full(users, users**-0.5), np.linalg.inv(root) @ design]).astype(np.float32)
 
-    # What a candidate's answer adds to the others'. Its two features count as uncorrelated, and the others'
+    # What a candidate's answer adds to the others'. Its features count as uncorrelated, and the others'
     # regression as a projection; both are nearly so.
     news = features.reshape(-1, users)
     news = news - news @ basis.T @ basis
     news /= np.sqrt(np.einsum("fu,fu->f", news, news) + PENALTY)[:, None]
     explained = ((news @ tastes) ** 2).reshape(len(candidates), -1).sum(axis=1)
-    explained[holder] = np.inf
+    if holder != NONE:
+        explained[holder] = np.inf
     shortlist = np.setdiff1d(np.argsort(-explained, kind="stable"), others, assume_unique=True)[:SHORTLIST]
     news = news.reshape(features.shape)[shortlist]
 
@@ -84,7 +123,7 @@ def _best(
     for pool in pools:
         # Taking out each user's own leverage gives the order of a regression that never saw them.
         scores = basis.T @ (basis @ pool.gains) - (basis**2).sum(axis=0)[:, None] * pool.gains
-        slopes = (news.reshape(-1, users) @ pool.gains).reshape(len(shortlist), 2, -1)
+        slopes = (news.reshape(-1, users) @ pool.gains).reshape(len(shortlist), width, -1)
         barred = np.isin(pool.columns, candidates[others]) | (pool.columns == candidates[shortlist, None])
         fits.append((pool, scores, np.argsort(-scores, axis=1), slopes, barred))
 
@@ -92,11 +131,11 @@ def _best(
         total = np.zeros(len(field))
         for pool, scores, order, slopes, barred in fits:
             ndcg = _ndcg(scores[:judges], order, news[field], slopes[field], pool.gains, pool.best, barred[field])
-            total += pool.weight * np.log(ndcg + 1e-9)
+            total += pool.weight * np.log(ndcg + TINY)
         return total
 
-    heat = merits(np.arange(len(shortlist)), HEAT_USERS)
-    finalists = np.union1d(np.argsort(-heat, kind="stable")[:FINALISTS], [0])
+    first = merits(np.arange(len(shortlist)), FIRST_JUDGES)
+    finalists = np.union1d(np.argsort(-first, kind="stable")[:FINALISTS], [0])  # a holder heads the shortlist
     return int(shortlist[finalists[merits(finalists, users).argmax()]])
 
 
@@ -107,24 +146,28 @@ def _ndcg(
     """Return each candidate's mean NDCG, once its answer has moved the scores by `news · slopes`."""
     totals, counted = np.zeros(len(news)), np.zeros(len(news))
     discount = 1 / np.log2(np.arange(LENGTH) + 2.0)
-    low, high = np.zeros((len(news), 2)), np.zeros((len(news), 2))
-    for candidate, feature in np.ndindex(len(news), 2):
+    width = news.shape[1]
+    low, high = np.zeros((len(news), width)), np.zeros((len(news), width))
+    for candidate, feature in np.ndindex(len(news), width):
         for slope in slopes[candidate, feature][~barred[candidate]]:
             low[candidate, feature] = np.minimum(low[candidate, feature], slope)
             high[candidate, feature] = np.maximum(high[candidate, feature], slope)
 
     top, found = np.empty(LENGTH), np.empty(LENGTH)
     for user, candidate in np.ndindex(len(scores), len(news)):
-        a, b = news[candidate, 0, user], news[candidate, 1, user]
-        reach = max(a * low[candidate, 0], a * high[candidate, 0]) + max(b * low[candidate, 1], b * high[candidate, 1])
+        reach = 0.0  # the most that this user's answer adds to any score
+        for feature in range(width):
+            value = news[candidate, feature, user]
+            reach += max(value * low[candidate, feature], value * high[candidate, feature])
         top[:], found[:] = -np.inf, 0
         for rank in range(order.shape[1]):
             item = order[user, rank]
             if scores[user, item] + reach < top[-1]:
                 break  # no later item can enter the list
-            gain = gains[user, item]
-            score = scores[user, item] + a * (slopes[candidate, 0, item] - a * gain)
-            score += b * (slopes[candidate, 1, item] - b * gain)
+            gain, score = gains[user, item], scores[user, item]
+            for feature in range(width):
+                value = news[candidate, feature, user]
+                score += value * (slopes[candidate, feature, item] - value * gain)  # without the user's own part
             if score > top[-1] and not barred[candidate, item]:
                 place = LENGTH - 1
                 while place and top[place - 1] < score:

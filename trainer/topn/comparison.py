@@ -14,8 +14,9 @@ from scipy.sparse import csr_array
 from trainer.arms import FloatArray, IntArray, Training
 from trainer.errors import InputError
 from trainer.evaluation.intervals import Estimate, estimate
-from trainer.evaluation.replay import POOLS, Pool
+from trainer.evaluation.replay import POOLS
 from trainer.evaluation.search import Point, best_first, search
+from trainer.options.arms import Pool
 from trainer.progress import task, track
 from trainer.topn.leave_one_out import Split, hit_ranks, leave_one_out, per_user
 from trainer.topn.models import MODELS, Axis, Model

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from trainer.arms import FloatArray, IntArray
 from trainer.arms.popularity import long_tail
-from trainer.evaluation.replay import Pool
 from trainer.models.ranking import top
+from trainer.options.arms import Pool
 from trainer.parallel import in_spans
 from trainer.topn.fits import Scorer
 

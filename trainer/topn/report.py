@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from trainer.evaluation.intervals import Estimate
-from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
-from trainer.evaluation.tuning import describe
+from trainer.evaluation.recipe import describe
+from trainer.evaluation.replay import POOL_NAMES, POOLS
+from trainer.options.arms import Pool
 from trainer.reporting.folder import write_results
 from trainer.reporting.result_tables import Table
 from trainer.topn.comparison import TIMES, Comparison, Run, TimedFit
 
 Record = dict[str, object]
 
-OPTIONAL = r"differences|tuning|grid(-binary|-ratings)?"
 ALWAYS_WRITTEN = ("results.csv", "fits.csv", "summary.tex", "*by-n.*", "by-rating.*", "times.*")
 MEASURES = list(product(POOLS, ("hr", "arhr")))
 HEADINGS = [metric.upper() + (", long tail" if pool == "long_tail" else "") for pool, metric in MEASURES]
@@ -59,7 +59,7 @@ def write_report(folder: Path, comparison: Comparison) -> None:
     """Write the records as CSV, the tables as LaTeX, and the figures as SVG and PNG."""
     from trainer.topn.plots import draw_figures
 
-    write_results(folder, records(comparison), tables(comparison), lambda: draw_figures(folder, comparison), OPTIONAL)
+    write_results(folder, records(comparison), tables(comparison), lambda: draw_figures(folder, comparison))
 
 
 def _record(run: Run, trial: TimedFit) -> Record:

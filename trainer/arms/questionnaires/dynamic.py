@@ -1,40 +1,44 @@
 """`gslim-dynamic`: each question is the one expected to tell most about this user's taste, given their answers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
-from trainer.arms.method import Arrays, Parameter, Parameters
+from trainer.arms.method import Arrays, Method, Parameter, Parameters
 from trainer.arms.popularity import descending
-from trainer.arms.recommenders.regression import Lookalikes, candidates_of, panel_of
+from trainer.arms.recommenders.regression import Regression, candidates_of, panel_of
 from trainer.arms.training import Training
+from trainer.formats import Format
 
 TASTE_RANK = 24
 DRAWS = 400  # panel users that stand in for the participant
 OPENING_DRAWS = 2_000  # for the first two questions, while the weights are still spread widely
 
 
-class Dynamic(Lookalikes):
+class Dynamic(Regression, Method):
     """Further arrays: `candidates`, with the `variances` of their ratings; and a row per panel user in `tastes`, a
     short summary of their gains, and in `outlook`, their expected `answer_features` for every candidate.
     """
 
     space: ClassVar[Mapping[str, Parameter]] = {
-        **Lookalikes.space,
+        **Regression.space,
         "familiarity": Parameter((0.45,)),
         "forgetting": Parameter((0.2,)),
     }
+    formats = ("rating",)
+    recommender = "regression"
 
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:
-        columns = candidates_of(training)
-        arrays = cls.reader(training, parameters, columns)
+        candidates = training.common(panel_of).columns[candidates_of(training)]
+        arrays = super().fit(replace(training, reach=candidates), parameters)
         chance, deviations = arrays["chance"], arrays["stars"] - arrays["means"][:, None]
         return {
             **arrays,
-            "candidates": training.common(panel_of).columns[columns],
+            "candidates": candidates,
             "tastes": training.common(_tastes),
             "variances": np.average(deviations**2, axis=1, weights=chance) + arrays["noise"] ** 2,
             "outlook": np.ascontiguousarray(np.vstack([chance, chance * deviations]).T),
@@ -45,9 +49,12 @@ class Dynamic(Lookalikes):
         questions: IntArray = self.arrays["candidates"][descending(merits)][history]
         return questions
 
-    def _merits(self, slots: IntArray, ratings: FloatArray) -> FloatArray:
+    def reach(self) -> IntArray:
+        return self.arrays["candidates"]
+
+    def _merits(self, format: Format, items: IntArray, ratings: FloatArray) -> FloatArray:
         """Return the variance of taste that each candidate's answer would explain, times P(known)^familiarity."""
-        drawn, weights = _thin(self.weights(slots, ratings, 1), OPENING_DRAWS if len(slots) < 2 else DRAWS)
+        drawn, weights = _thin(self.weights(format, items, ratings, 1), OPENING_DRAWS if len(items) < 2 else DRAWS)
         tastes = self.arrays["tastes"][drawn]
         moments = np.vstack([weights, (tastes - weights @ tastes).T * weights]) @ self.arrays["outlook"][drawn]
         # The two features' means, and their covariances with taste.

@@ -1,39 +1,80 @@
 """`gslim-plus`: the same questions for everybody, chosen for the lists that they lead to."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
-from trainer.arms.answers import IntArray
-from trainer.arms.method import Arrays, Parameter, Parameters
-from trainer.arms.recommenders.regression import Lookalikes, answer_features, candidates_of, mean_ratings, panel_of
+from trainer.arms.answers import BoolArray, FloatArray, IntArray
+from trainer.arms.method import Arrays, Method, Parameter, Parameters, Questionnaire
+from trainer.arms.recommenders.regression import Regression, answer_features, candidates_of, mean_ratings, panel_of
 from trainer.arms.training import Training
+from trainer.formats import NONE, Grid, Pair
+
+STAGE = 5  # ratings or pairs that are chosen with a view to each other. So are the items of a grid
+WORK = 600_000  # panel users times items to choose. More than three grids are chosen on fewer users, to bound the time
 
 
-class Plus(Lookalikes):
-    """`tail_weight` is how much the long tail counts in an offline choice of questions, where all items count 1."""
+class BestLists(Questionnaire):
+    """`tail_weight` is how much the long tail counts where lists come from both pools, and all items count 1."""
 
-    space: ClassVar[Mapping[str, Parameter]] = {
-        "tail_weight": Parameter((0.7,)),
-        **Lookalikes.space,
-        "sharpness": Parameter((0.15, 0.4)),
-    }
+    space: ClassVar[Mapping[str, Parameter]] = {"tail_weight": Parameter((0.7,))}
 
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:
-        columns = training.shared(_questionnaire, parameters["tail_weight"])
-        return {**cls.reader(training, parameters, columns), "questions": training.common(panel_of).columns[columns]}
+        return {"questions": training.shared(_questions, parameters["tail_weight"])}
 
 
-def _questionnaire(training: Training, tail_weight: float) -> IntArray:
-    """Return columns of the panel."""
+class Plus(Regression, Method):
+    space: ClassVar[Mapping[str, Parameter]] = {
+        **BestLists.space,
+        **Regression.space,
+        "sharpness": Parameter((0.15, 0.4)),
+    }
+    recommender = "regression"
+    questionnaire = BestLists
+
+    @classmethod
+    def fit(cls, training: Training, parameters: Parameters) -> Arrays:
+        asked = BestLists.fit(training, parameters)
+        return {**asked, **super().fit(replace(training, reach=asked["questions"]), parameters)}
+
+
+def weighted_pools(training: Training, tail_weight: float) -> list[tuple[BoolArray, float]]:
+    """Return the pools that lists will come from, each as a mask of the panel's columns with its weight."""
+    long_tail = training.popularity.long_tail[training.common(panel_of).columns]
+    masks = {"all": np.ones_like(long_tail), "long_tail": long_tail}
+    if len(training.pools) == 1:
+        return [(masks[training.pools[0]], 1)]
+    return [(masks["all"], 1), (long_tail, tail_weight)]
+
+
+def _questions(training: Training, tail_weight: float) -> IntArray:
     from trainer.models.question_search import choose_questions
 
-    panel, candidates = training.common(panel_of), candidates_of(training)
-    ratings = panel.ratings.T[candidates]
-    long_tail = training.popularity.long_tail[panel.columns]
-    features = answer_features(ratings, mean_ratings(ratings))
-    # Only a study has a control list, and a study recommends from the long tail alone.
-    pools = [(long_tail, 1.0)] if training.control else [(np.ones_like(long_tail), 1), (long_tail, tail_weight)]
-    return candidates[choose_questions(features, candidates, panel.gains, pools, training.questions)]
+    panel, candidates, format = training.common(panel_of), candidates_of(training), training.format
+    users = slice(WORK // training.questions)
+    ratings = panel.ratings[users].T[candidates]
+    means = mean_ratings(ratings)
+
+    def features(partner: int) -> FloatArray:
+        if not isinstance(format, Pair):
+            return answer_features(format, ratings, means)
+        pairs = np.zeros((2 * len(ratings), ratings.shape[1]), np.float32)
+        pairs[::2] = ratings
+        if partner != NONE:
+            pairs[1::2] = ratings[partner]
+        return answer_features(format, pairs, means)
+
+    chosen = choose_questions(
+        features,
+        candidates,
+        panel.gains[users],
+        weighted_pools(training, tail_weight),
+        training.questions,
+        stage=format.size if isinstance(format, Grid) else STAGE * format.size,
+        paired=isinstance(format, Pair),
+    )
+    questions: IntArray = panel.columns[candidates[chosen]]
+    return questions
