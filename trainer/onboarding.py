@@ -11,6 +11,7 @@ share it.
 """
 
 import shutil
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,7 @@ from pydantic import ValidationError
 
 from trainer.arms import Answers
 from trainer.arms.answers import lots
+from trainer.arms.registry import BUILT_IN, SEARCH, reference
 from trainer.bundle import Bundle, load_bundle
 from trainer.bundle.load import read_manifest
 from trainer.bundle.manifest import MANIFEST, POPULARITY, Listing, arm_folder
@@ -32,7 +34,7 @@ from trainer.bundle.write import write_bundle
 from trainer.errors import InputError
 from trainer.formats import NONE, Answer, Misfit, Search
 from trainer.items import Item
-from trainer.options.arms import ArmOptions, FormatName, Plan, Pool
+from trainer.options.arms import RESERVED_NAMES, ArmOptions, FormatName, Plan, Pool
 from trainer.outputs import writing
 
 AnsweredPages = Sequence[Mapping[str, Any]]  # each has the page's "items" and the "answer"
@@ -41,6 +43,10 @@ BUNDLE = "bundle"  # the folder in a study, and in a saved onboarding
 LIST_LENGTH = 10
 SEEDS = 2**64
 SHUFFLING = 1 << 62  # where the lots for a page's order start in a seed's sequence, far from those that arms draw
+NOT_ASKED = (
+    "This arm does not ask about some of these items. They are left out of the list, but their answers may not count. "
+    'To read answers about any item, use format="search".'
+)
 
 
 class InvalidAnswer(InputError, ValueError):
@@ -99,8 +105,9 @@ class Onboarding:
     def fit(
         cls,
         ratings: Any,
-        method: str | None = None,
+        method: str | type | None = None,
         *,
+        recommender: str | type | Sequence[str | type] | None = None,
         pool: Pool = "all",
         n: int = LIST_LENGTH,
         seed: int = 0,
@@ -117,8 +124,11 @@ class Onboarding:
         from trainer.options.data import RatingsOptions
 
         reading = {key: options.pop(key) for key in list(options) if key in RatingsOptions.model_fields}
-        method = method or ("search" if options.get("format") == "search" else "gslim")
-        name = method if method.replace("-", "").isalnum() and method.islower() and method != "gain" else "arm"
+        method = reference(method or (SEARCH if options.get("format") == "search" else "gslim"))
+        name = method if method in BUILT_IN and method not in RESERVED_NAMES else "own"
+        if recommender is not None:
+            named = recommender if isinstance(recommender, list | tuple) else [recommender]
+            options["recommender"] = [reference(each) for each in named]
         try:
             arm = ArmOptions(method=method, **options)
             plan = Plan(arms={name: arm}, recommendations=n, seed=seed, control=False, pool=pool)
@@ -191,7 +201,10 @@ class Onboarding:
         if recommender not in (None, *self.recommenders):
             raise InvalidAnswer("recommender", f"Give one of {', '.join(self.recommenders)}.")
         arm, allowed = self._readers[recommender or self.recommenders[0]], self._arm.popularity.pool(_checked(pool))
-        ranking = arm.recommend(self._coded(answers, seed), allowed, min(n, len(allowed)))
+        given = self._coded(answers, seed)
+        if self._fixed_questions and not self._fixed_questions.issuperset(given.items[given.ratings > 0].tolist()):
+            warnings.warn(NOT_ASKED, stacklevel=2)
+        ranking = arm.recommend(given, allowed, min(n, len(allowed)))
         entries = zip(self._ids(ranking.items[0]), ranking.fallback[0].tolist(), strict=False)
         return [Recommendation(item, rank, fallback) for rank, (item, fallback) in enumerate(entries, 1)]
 
@@ -217,6 +230,16 @@ class Onboarding:
             items = self._ids(format.favourites(1, np.zeros_like(columns), columns, ratings, draws)[0])
         coded = format.respond(np.array([stars.get(item, 0) for item in items], np.float32))
         return format.decode(dict(zip(items, coded.tolist(), strict=True)))
+
+    @cached_property
+    def _fixed_questions(self) -> set[int]:
+        """The columns that everybody is asked about, or none if they depend on the user."""
+        if not self._arm.questionnaire.is_fixed or self.format == "search":
+            return set()
+        answers = Answers.empty(_seeds(0), self._arm.format)
+        for _ in range(self.pages):
+            answers = answers.extended(self._arm.next_page(answers), np.zeros((1, self.page_size)))
+        return set(answers.items[0].tolist())
 
     def _ids(self, columns: np.ndarray) -> list[str]:
         items = self._bundle.items

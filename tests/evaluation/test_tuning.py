@@ -1,5 +1,6 @@
 """Splits, the search, and what tuning may and may not see."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -150,3 +151,41 @@ def test_a_replay_in_batches_is_the_interview_that_participants_get(monkeypatch)
         assert measures["precision@4"] == pytest.approx((np.take_along_axis(ratings, items, axis=1) > 0).mean(axis=1))
         assert measures["known"] == pytest.approx((answers.ratings > 0).mean(axis=1))
         assert measures["popularity"] == pytest.approx((kept.toarray() > 0).sum(axis=0)[items].mean(axis=1))
+
+
+def test_until_known_stops_each_user_where_they_would_stop_alone():
+    kept, test = hold_out(MATRIX, seed=0)
+    options = ArmOptions(format="grid", grid_size=3, questions=4, until_known=2, parameters={"rank": 5, "sigma": 1})
+    arm = fit_arms([Recipe.of("bandit", options)], Training(kept, 5), AIM)["bandit"].arm
+    end = replay.Checkpoint(4, "all")
+    measures = replay.replay(arm, test, [end], [5])[end]
+    assert len(set(measures["pages"])) > 2
+    for user, pages in enumerate(measures["pages"].astype(int)):
+        picks = interview(arm, RATINGS[test.rows[[user]]], 4, int(test.seeds[user])).ratings > 0
+        assert pages == min([4, *(page for page in range(1, 5) if picks[:, : 3 * page].sum() >= 2)])
+        fixed = replay.Checkpoint(pages, "all")
+        alone = replay.replay(replace(arm, until_known=None), test[user : user + 1], [fixed], [5])[fixed]
+        assert {name: values[user] for name, values in measures.items()} == pytest.approx(
+            {name: values[0] for name, values in alone.items()}
+        )
+
+
+def test_a_pairing_is_tuned_by_the_lists_of_its_own_recommender():
+    def fitted(recommender):
+        options = ArmOptions(recommender=recommender, parameters={"l1": 1})
+        return fit_arms([Recipe.of("gslim", options)], Training(MATRIX, 5), AIM)["gslim"]
+
+    alone, both = fitted("ease"), fitted(["ease", "itemknn"])
+    assert all(len({trial.parameters[key] for trial in alone.trials}) > 3 for key in ("lf", "penalty"))
+    assert alone.parameters == max(alone.trials, key=lambda trial: trial.score).parameters
+    assert list(both.arms) == ["ease", "itemknn"]
+    assert both.parameters.items() > alone.parameters.items()
+
+
+def test_arms_of_different_lengths_share_nothing_that_depends_on_the_length():
+    recipes = [
+        Recipe.of(name, ArmOptions(method="bandit", questions=pages, parameters={"rank": 5, "sigma": 1}))
+        for name, pages in (("short", 2), ("long", 7))
+    ]
+    fitted = fit_arms(recipes, Training(MATRIX, 5), AIM)
+    assert [each.arm.questionnaire.arrays["favourites"].shape[1] for each in fitted.values()] == [2, 7]

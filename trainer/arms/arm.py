@@ -48,8 +48,8 @@ class Arm:
     def next_page(self, answers: Answers) -> IntArray:
         """Return users × the format's size: the items of each user's next page, in ascending order."""
         enough = answers.asked + len(self.control_list) + self.format.size
-        wanted = np.asarray(self.questionnaire.questions(answers), np.int64)[..., :enough]
-        wanted = without(without(wanted, self.control_list), answers.items)
+        offered = np.asarray(self.questionnaire.questions(answers), np.int64)[..., :enough]
+        wanted = without(without(offered, self.control_list), answers.items)
         reserve = without(without(self.popularity.by_count[:enough], self.control_list), answers.items)
         page = first(self.format.size, wanted, without(reserve, wanted))
         if (page == NONE).any():

@@ -174,7 +174,7 @@ class ArmContract:
                 [*[NONE] * (format.size - 1), item] if isinstance(format, Search) else readable[start:][: format.size]
             )
             items = np.sort([page, page])
-            ratings = np.where(items == item, [[PICKED], [0]], 0).astype(np.float32)
+            ratings = np.where(items == item, [[PICKED], [0.0]], 0).astype(np.float32)
             if isinstance(format, Search):
                 items[1] = NONE
             liked, other = self.arm.recommender.scores(Answers(items, ratings, np.zeros(2, np.uint64), format=format))

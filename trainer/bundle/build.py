@@ -104,6 +104,8 @@ def _check_items(training: Training, plan: Plan) -> None:
     """Even if every question is from the pool, all of a participant's lists must be left in it without overlap."""
     available = len(training.popularity.by_gain(plan.pool))
     for name, options in plan.arms.items():
+        if options.format == "pair" and (taken := {item.id for item in training.items} & {"equal", "neither"}):
+            raise InputError(f'An item has the id "{taken.pop()}", which is an answer to a pair. Give it another id.')
         asked = plan.pages(name) * options.page_size
         listed = max(1, len(options.recommenders)) * plan.recommendations + plan.control_length
         if available < asked + listed:

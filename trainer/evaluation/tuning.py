@@ -72,7 +72,7 @@ def _tune_all(
     """Return each arm's trials with its own recommender, and the parameters of its further recommenders."""
     splits = validation_folds(training.matrix, training.seed) if recipes else []
     folds = [(replace(training, matrix=matrix, cache={}), newcomers) for matrix, newcomers in splits]
-    tunings = {}
+    tunings: dict[str, tuple[list[Trial], Parameters]] = {}
     for recipe in recipes:
         with recipe.explaining_errors():
             own, *further = (recipe.pairing.with_only(name) for name in recipe.pairing.readers)
@@ -80,7 +80,8 @@ def _tune_all(
             # long. The recommender goes first and last, as it is the quicker to fit.
             asker, *reader = own.parts
             trials = _tune(recipe, own, [*reader, asker, *reader], {}, folds, aim, exhaustive)
-            chosen, further_parameters = next(iter(_best_first(trials)), {}), {}
+            chosen = next(iter(_best_first(trials)), {})
+            further_parameters: dict[str, ParameterValue] = {}
             for pairing in further:
                 tried = _tune(recipe, pairing, pairing.parts[1:], chosen, folds, aim, exhaustive)
                 best = next(iter(_best_first(tried)), {})
