@@ -4,10 +4,12 @@ import logging
 import re
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 from pydantic import ValidationError
 
 from study_app.cli.assignments import Assignments, assignments
@@ -15,13 +17,16 @@ from study_app.cli.source import source_argument
 from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.arms.registry import BUILT_IN
 from trainer.datasets import read_ratings
-from trainer.evaluation.experiment import PROTOCOLS, Experiment, evaluate
+from trainer.evaluation.experiment import PROTOCOLS, Evaluation, Experiment, evaluate
 from trainer.evaluation.paper import PUBLISHED, published_for
 from trainer.evaluation.records import records
 from trainer.evaluation.report import FILES, tables, write_report
 from trainer.options.arms import ArmOptions
 from trainer.options.data import RatingsOptions
 from trainer.outputs import writing
+
+if TYPE_CHECKING:
+    from study_app.study import Study
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +43,15 @@ def _counts(context: click.Context, parameter: click.Parameter, text: str) -> li
     return sorted(counts)
 
 
-def _arms(text: str) -> dict[str, ArmOptions]:
+def _arms(text: str, known: Mapping[str, ArmOptions]) -> dict[str, ArmOptions]:
+    """Read `--arms`. A name alone is one of the `known` arms, or else a method."""
     arms: dict[str, ArmOptions] = {}
     for entry in text.split(","):
         name, _, method = (part.strip() for part in entry.partition("="))
         if not name or name in arms:
             problem = f'"{name}" occurs twice' if name else "A name is empty"
             raise click.BadParameter(f"{problem}. Write a list like gain,gslim,fresh=gslim.", param_hint="--arms")
-        arms[name] = ArmOptions(method=method or None)
+        arms[name] = ArmOptions(method=method) if method else known.get(name, ArmOptions())
     return arms
 
 
@@ -106,23 +112,40 @@ def command(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Compare questionnaires offline, on held-out users of SOURCE (a data set's name, a zip, a folder or a file).
+    """Compare questionnaires offline, on held-out users of SOURCE: a data set's name, a zip, a folder or a file.
 
     Parameters are tuned on validation users, unless fixed as in --set gslim.l1=4096 --set gslim.lf=65536.
+
+    If SOURCE is a study, its own catalogue and arms are used, with its lengths, seed and control list.
     """
-    experiment = Experiment(
-        arms=_changed(_arms(arms), settings),
-        questions=questions,
+    typed = {name for name in ("arms", "questions", "seed") if _was_typed(name)}
+    study = _study(source)
+    if study is None:
+        experiment = Experiment(_arms(arms, {}), questions, seed=seed, beside=Path.cwd())
+    else:
+        experiment = Experiment.of_study(study.settings.plan)
+        experiment = replace(
+            experiment,
+            arms=_arms(arms, experiment.arms) if "arms" in typed else experiment.arms,
+            questions=questions if "questions" in typed else experiment.questions,
+            seed=seed if "seed" in typed else experiment.seed,
+            beside=study.folder,
+        )
+    experiment = replace(
+        experiment,
+        arms=_changed(experiment.arms, settings),
         protocols=[name for name in PROTOCOLS if protocol in (name, "both")],
-        seed=seed,
         splits=splits,
         exhaustive=full_grid,
-        beside=Path.cwd(),
     )
     experiment.recipes()  # a mistake in the arms shows before the long work
-    output = writing(out, "evaluate", folder=True, names=FILES, force=force, inputs=[source.source]) if out else None
-    with output or nullcontext() as draft:
-        evaluation = evaluate(read_ratings(source).matrix, experiment)
+    inputs = study.inputs if study else [Path(source.source)]
+    with (
+        writing(out, "evaluate", folder=True, names=FILES, force=force, inputs=inputs)
+        if out
+        else nullcontext() as draft
+    ):
+        evaluation = _evaluate(experiment, source, study)
         published = PUBLISHED[paper] if paper else published_for(evaluation.data)
         if as_json:
             print_json({"data": asdict(evaluation.data), **records(evaluation, published)})
@@ -134,3 +157,31 @@ def command(
             write_report(draft, evaluation, published)
     if out:
         log.info("The tables and figures are in %s", out)
+
+
+def _was_typed(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is not ParameterSource.DEFAULT
+
+
+def _study(source: RatingsOptions) -> "Study | None":
+    if not (Path(source.source) / "study.toml").is_file():
+        return None
+    if source != RatingsOptions(source=source.source):
+        raise click.UsageError("A study says under [ratings] in study.toml how they are read. Leave these options out.")
+    from study_app.study import Study
+
+    return Study.open(Path(source.source))
+
+
+def _evaluate(experiment: Experiment, source: RatingsOptions, study: "Study | None") -> Evaluation:
+    if study:
+        from study_app.study.preparing import catalogue_of
+
+        catalogue = catalogue_of(study)
+    elif any(recipe.pairing.has_own_code for recipe in experiment.recipes()):  # only own arms look at the items
+        from trainer.catalogue import plain_catalogue
+
+        catalogue = plain_catalogue(source)
+    else:
+        return evaluate(read_ratings(source).matrix, experiment)
+    return evaluate(catalogue.ratings.matrix, experiment, catalogue.items)

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
 
 from trainer.arms import Popularity
 from trainer.arms.contract import interview, synthetic_ratings
@@ -18,6 +20,7 @@ from trainer.bundle import load_bundle
 from trainer.bundle.build import build_bundle
 from trainer.datasets.ratings import Ratings
 from trainer.errors import InputError
+from trainer.evaluation.splits import hold_out
 from trainer.items import Credit, Item
 from trainer.options.arms import Plan
 
@@ -263,3 +266,44 @@ def test_the_hash_follows_an_own_arms_code(own_study):
 def test_built_in_code_is_not_frozen_so_that_an_upgrade_refuses_no_study(tmp_path):
     bundle = build(tmp_path, FIXED | {"example": {"method": "trainer.arms.ease:Ease", "parameters": {"penalty": 9}}})
     assert not [name for name in bundle.manifest.files if name.endswith(".py")]
+
+
+def test_every_part_of_an_arms_design_enters_the_hash(tmp_path):
+    designs = [
+        {},
+        {"questions": 4},
+        {"until_known": 2},
+        {"format": "pair"},
+        {"format": "grid", "grid_size": 2},
+        {"format": "grid", "grid_size": 3},
+        {"format": "search"},
+        {"format": "search", "favourites": 3},
+        {"recommender": ["gain", "itemknn"], "parameters": {"neighbours": 5, "damping": 1}},
+    ]
+    plans = [Plan(arms={"placebo": {"method": "gain"} | design}, questions=3) for design in designs]
+    plans += [plans[0].model_copy(update=change) for change in ({"control": False}, {"pool": "all"})]
+    assert len({build_bundle(tmp_path / "bundle", catalogue(tmp_path), plan).hash for plan in plans}) == len(plans)
+
+
+@pytest.mark.parametrize(("settings", "kept_out"), [({}, False), ({"pool": "all"}, True), ({"control": False}, False)])
+def test_the_control_list_follows_the_pool(tmp_path, settings, kept_out):
+    plan = Plan(arms={"placebo": {"method": "gain"}}, questions=20, **settings)
+    bundle = build_bundle(tmp_path / "bundle", catalogue(tmp_path), plan)
+    asked = set(interview(bundle.arms["placebo"], np.zeros((1, 40)), 20).items[0])
+    assert (bundle.popularity.gains.argmax() not in asked) == kept_out
+    assert asked.isdisjoint(bundle.gain_order[:5]) == plan.control == bool(bundle.manifest.offline_control)
+
+
+def test_small_posters_are_stored_where_a_page_shows_them(tmp_path, bundle):
+    made = catalogue(tmp_path)
+    made.items = (replace(made.items[0], small_poster="unused.jpg"), *made.items[1:])
+    assert build_bundle(tmp_path / "bundle", made, Plan(arms=FIXED)).hash == bundle.hash
+    grid = build_bundle(tmp_path / "bundle", made, Plan(arms={"pop": {"format": "grid", "questions": 1}}))
+    assert (grid.posters / grid.items[0].thumbnail).read_text() == "unused.jpg"
+
+
+def test_a_lists_popularity_and_distances_are_those_of_the_training_ratings(bundle):
+    ratings = hold_out(csr_array(synthetic_ratings(120, 40)), seed=0)[0].toarray()[:, [9, 1, 30]]
+    popularity, distances = bundle.list_properties(["9", "1", "30"])
+    assert popularity == pytest.approx(np.log((ratings > 0).sum(axis=0)))
+    assert distances == pytest.approx(squareform(pdist(ratings.T, "cosine")).sum(axis=1) / 2)

@@ -11,6 +11,7 @@ from PIL import Image
 
 from study_app.cli import main
 from trainer.arms.contract import synthetic_ratings
+from trainer.bundle.load import read_manifest
 from trainer.evaluation.experiment import Cell, DataSummary
 from trainer.evaluation.paper import published_for
 from trainer.reporting.result_tables import Table
@@ -137,6 +138,10 @@ def test_users_with_nothing_to_find_are_counted_and_break_no_output(tmp_path):
         ("--set gslim.l1=-1", "at least 0"),
         ("--set gslim.novelty=2", "gslim.novelty"),
         ("--set gain.rank=2", "It takes none"),
+        ("--set gslim.format=wall", "gslim.format: Input should be"),
+        ("--set gslim.format=grid", "has asked about 240"),
+        ("--set bandit.recommender=gslim", "one of ease, slim"),
+        ("--set bandit.format=search --set bandit.questions=2", "a search has one page"),
     ],
 )
 def test_a_mistake_gets_one_message(source, options, message):
@@ -163,3 +168,37 @@ def test_names_stay_text_in_latex():
     latex = Table("Table 1. 50% & more", ["a"], [[r"[my_arm]\input{x}"]]).latex()
     assert r"\caption{50\% \& more}" in latex
     assert r"{[}my\_arm{]}\textbackslash{}input\{x\} \\" in latex
+
+
+def test_formats_lengths_and_further_recommenders_are_set_for_each_arm(source, tmp_path):
+    settings = (
+        "gslim.l1=2 gslim.lf=16 grid.format=grid grid.grid_size=4 grid.questions=3 grid.recommender=ease,itemknn "
+        "pairs.format=pair pairs.until_known=2 search.format=search search.favourites=3"
+    )
+    options = "--arms gslim,grid=pop,pairs=pop,search --questions 1,10 --protocol paper --json"
+    output = json.loads(run(source, f"{options} --out {tmp_path} --set {' --set '.join(settings.split())}").stdout)
+    results = values(output["results"], "arm", "questions", "pool", "metric")
+    lengths = {"gslim": [1, 10], "grid": [1, 3], "grid/itemknn": [1, 3], "pairs": [1, 10], "search": [1]}
+    assert {key[:2] for key in results} == {(arm, pages) for arm in lengths for pages in lengths[arm]}
+    assert results["grid", 3, "all", "ndcg@10"] != results["grid/itemknn", 3, "all", "ndcg@10"]
+    differences = values(output["differences"], "arm", "questions", "baseline_questions", "pool", "metric")
+    assert differences["grid", 1, 10, "all", "ndcg@10"] == pytest.approx(
+        results["grid", 1, "all", "ndcg@10"] - results["gslim", 10, "all", "ndcg@10"], abs=0.01
+    )
+    assert 2 <= values(output["answers"], "arm", "questions", "pool", "metric")["pairs", 10, "all", "pages"] < 10
+    assert ElementTree.parse(tmp_path / "formats.svg").getroot().tag.endswith("svg")
+
+
+def test_a_study_is_evaluated_as_it_was_prepared(prepared):
+    output = json.loads(run(prepared, "--protocol paper --json").stdout)
+    results, manifest = (
+        values(output["results"], "arm", "questions", "pool", "metric"),
+        read_manifest(prepared / "bundle"),
+    )
+    for name, record in manifest.arms.items():
+        assert results[name, 10, "long_tail", "ndcg@5"] == pytest.approx(record.offline[name].ndcg)
+    assert results["gain", 0, "long_tail", "ndcg@5"] == pytest.approx(manifest.offline_control.ndcg)
+
+    output = json.loads(run(prepared, "--arms gslim,pop --set gslim.questions=4 --questions 2 --json").stdout)
+    assert {(row["arm"], row["questions"]) for row in output["results"]} == {("gslim", 2), ("gslim", 4), ("pop", 2)}
+    assert "study.toml" in run(prepared, "--unrated 0").stderr

@@ -18,7 +18,7 @@ CANDIDATES = 1_000  # the best items, which get a score
 
 
 class Als(Recommender):
-    """With `binary`, every training rating counts as 1. An item whose title holds the text `leave_out` gets no score."""
+    """With `binary`, every training rating counts as 1. A title that holds the text `leave_out` gets no score."""
 
     space: ClassVar[Mapping[str, Parameter]] = {
         "factors": Parameter([4, 16, 64], minimum=1, integer=True),

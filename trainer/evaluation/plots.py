@@ -39,7 +39,7 @@ def draw_figures(folder: Path, evaluation: Evaluation, paper: Published | None) 
     _trade_off(folder / "novelty", evaluation)
     for choice in evaluation.choices:
         if choice.seed == experiment.seed and any(trial.score is not None for trial in choice.trials):
-            _surface(folder / re.sub(r"[^\w-]", "-", f"tuning-{choice.recipe.name}"), choice)
+            _surface(folder / re.sub(r"[^\w-]", "-", f"tuning-{choice.recipe.name}"), choice, experiment.aim.n)
 
 
 def _style(evaluation: Evaluation, arm: str) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def _trade_off(stem: Path, evaluation: Evaluation) -> None:
             panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
 
 
-def _surface(stem: Path, choice: Choice) -> None:
+def _surface(stem: Path, choice: Choice, n: int) -> None:
     """Plot the first two tuned parameters, with the best score over any others."""
     across, up = [*(name for name in choice.recipe.tuned if name in choice.trials[0].parameters), ""][:2]
     columns, rows = list(choice.recipe.grid[across]), list(choice.recipe.grid.get(up, [0]))
@@ -113,5 +113,5 @@ def _surface(stem: Path, choice: Choice) -> None:
                 values[place] = np.fmax(values[place], trial.score)
         row_names = [written(value) if up else "" for value in rows]
         column_names = [written(value) for value in columns]
-        heat_map(panel, values, row_names, column_names, "Validation NDCG@10", cell(choice.parameters))
+        heat_map(panel, values, row_names, column_names, f"Validation NDCG@{n}", cell(choice.parameters))
         panel.set(title="★ chosen, × unusable, blank: not tried", xlabel=across, ylabel=up)

@@ -81,7 +81,8 @@ def _parameters(evaluation: Evaluation, paper: Published | None) -> Table:
                 rows.append([arm, str(choice.seed), describe(choice.parameters | novelty), tried, _number(score)])
         if paper and arm in paper.parameters:
             rows.append([f"{arm} (paper)", MISSING, describe(paper.parameters[arm]), MISSING, MISSING])
-    return Table("Table 2. Parameters", ["Arm", "Seed", "Chosen", "Settings tried", "Validation NDCG@10"], rows)
+    header = ["Arm", "Seed", "Chosen", "Settings tried", f"Validation NDCG@{evaluation.experiment.aim.n}"]
+    return Table("Table 2. Parameters", header, rows)
 
 
 def _accuracy(evaluation: Evaluation, paper: Published | None, protocol: Targets, pool: Pool) -> Table:
