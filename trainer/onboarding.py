@@ -84,10 +84,6 @@ class Onboarding:
         self.posters = bundle.posters  # the folder of each item's `poster` and `small_poster`
 
     @classmethod
-    def of(cls, bundle: Bundle, arm: str) -> Self:
-        return cls(bundle, arm)
-
-    @classmethod
     def load(cls, path: str | Path, arm: str | None = None) -> Self:
         """Open an arm of a prepared study, or a folder that `save` wrote. A single arm need not be named."""
         folder = Path(path).expanduser() / BUNDLE

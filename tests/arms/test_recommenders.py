@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from trainer.arms import Answers, Training
+from trainer.arms import Answers, Training, long_tail
 from trainer.arms.contract import synthetic_ratings
 from trainer.arms.pairing import Pairing
 from trainer.arms.recommenders import ease, rows
@@ -40,9 +40,15 @@ def test_ease_gives_an_item_outside_the_model_the_row_that_it_would_have_inside(
         assert found[item, inside] == pytest.approx(plain_ease([*inside, item])[-1, :-1], abs=1e-6)
 
 
+def largest(values, count):
+    """Keep each row's largest among all items, and its largest in the long tail."""
+    sizes = [abs(values), abs(values) * long_tail((RATINGS > 0).sum(axis=0))]
+    return values * np.any([each >= np.sort(each)[:, [-count]] for each in sizes], axis=0)
+
+
 def test_itemknn_keeps_each_items_highest_cosines():
     cosines = GRAM / np.sqrt(np.outer(GRAM.diagonal(), GRAM.diagonal())) - np.eye(30)
-    expected = np.where(cosines >= np.sort(cosines)[:, [-4]], cosines, 0)
+    expected = largest(cosines, 4)
     assert weights(ItemKnn, neighbours=4, damping=1) == pytest.approx(expected, abs=1e-6)
 
 
@@ -57,9 +63,7 @@ def test_many_rows_keep_their_largest_weights(monkeypatch):
     whole = weights(ease.Ease, penalty=50)
     monkeypatch.setattr(rows, "STORED_WEIGHTS", 30 * 6)
     monkeypatch.setattr(rows, "LEAST_ROW", 1)
-    assert np.array_equal(
-        weights(ease.Ease, penalty=50), np.where(abs(whole) >= np.sort(abs(whole))[:, [-6]], whole, 0)
-    )
+    assert np.array_equal(weights(ease.Ease, penalty=50), largest(whole, 6))
 
 
 @pytest.mark.parametrize(

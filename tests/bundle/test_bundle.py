@@ -287,9 +287,9 @@ def test_every_part_of_an_arms_design_enters_the_hash(tmp_path):
 
 @pytest.mark.parametrize(("settings", "kept_out"), [({}, False), ({"pool": "all"}, True), ({"control": False}, False)])
 def test_the_control_list_follows_the_pool(tmp_path, settings, kept_out):
-    plan = Plan(arms={"placebo": {"method": "gain"}}, questions=20, **settings)
+    plan = Plan(arms={"placebo": {"method": "gain"}}, questions=18, **settings)
     bundle = build_bundle(tmp_path / "bundle", catalogue(tmp_path), plan)
-    asked = set(interview(bundle.arms["placebo"], np.zeros((1, 40)), 20).items[0])
+    asked = set(interview(bundle.arms["placebo"], np.zeros((1, 40)), 18).items[0])
     assert (bundle.popularity.gains.argmax() not in asked) == kept_out
     assert asked.isdisjoint(bundle.gain_order[:5]) == plan.control == bool(bundle.manifest.offline_control)
 

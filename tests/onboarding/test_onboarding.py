@@ -186,7 +186,8 @@ from trainer.onboarding import Onboarding
 for folder in sys.argv[1:]:
     onboarding = Onboarding.load(folder)
     page = onboarding.ask([])
-    onboarding.recommend([{"items": page.items, "answer": onboarding.answer_as(page, dict.fromkeys(onboarding.items, 5))}])
+    answer = onboarding.answer_as(page, dict.fromkeys(onboarding.items, 5))
+    onboarding.recommend([{"items": page.items, "answer": answer}])
 print(sorted(sys.modules.keys() & {"flask", "sqlalchemy", "scipy", "numba", "pyarrow", "pandas", "matplotlib", "PIL"}))
 """
     result = subprocess.run([sys.executable, "-c", code, *tmp_path.iterdir()], capture_output=True, text=True)

@@ -42,9 +42,6 @@ class Arm:
         """Return the arm in which a method reads its own questions."""
         return cls(method, method, training.popularity, training.control_list, training.format)
 
-    def ask(self, answers: Answers) -> IntArray:
-        return self.next_page(answers)[:, 0]
-
     def next_page(self, answers: Answers) -> IntArray:
         """Return users × the format's size: the items of each user's next page, in ascending order."""
         enough = answers.asked + len(self.control_list) + self.format.size

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trainer.arms.answers import Answers, FloatArray, IntArray
+from trainer.arms.answers import Answers, BoolArray, FloatArray, IntArray
 from trainer.arms.method import Arrays, Recommender
 from trainer.arms.training import Training
 from trainer.parallel import in_spans
 
-STORED_WEIGHTS = 5_000_000  # in all rows together: 40 MB. A row that has more than its share loses its smallest
+STORED_WEIGHTS = 5_000_000  # about, in all rows together. A row that has more than its share loses its smallest
 LEAST_ROW = 200  # weights that a row may keep however many rows there are
 ROWS_AT_ONCE = 256
 
@@ -36,21 +36,31 @@ def sparse_rows(
 ) -> Arrays:
     """Return the arrays of `ItemRows`, with a row for every readable item.
 
-    `rows_of(items)` gives their dense rows, over `columns` or else over all items. Each keeps its `most` largest.
+    `rows_of(items)` gives their dense rows, over `columns` or else over all items. Each keeps its `most` largest
+    weights, and as many in the long tail: a popular item's largest are all for popular items.
     """
     from scipy.sparse import csr_array, vstack
 
     readable, size = np.sort(training.readable), training.matrix.shape[1]
     targets = np.arange(size) if columns is None else columns
+    in_tail = training.popularity.long_tail[targets]
     kept = min(most or size, max(LEAST_ROW, STORED_WEIGHTS // len(readable)))
 
     def thinned(span: slice) -> csr_array:
         rows = np.where(readable[span, None] == targets, 0, rows_of(readable[span])).astype(np.float32)
         if kept < len(targets):
-            np.put_along_axis(rows, np.argpartition(-np.abs(rows), kept)[:, kept:], 0, axis=1)
+            sizes = np.abs(rows)
+            rows *= _largest(sizes, kept) | (_largest(sizes * in_tail, kept) & in_tail)
         return csr_array(rows)
 
     rows = vstack(in_spans(thinned, len(readable), ROWS_AT_ONCE), format="csr")
     lengths = np.zeros(size + 1, np.int64)
     lengths[readable + 1] = np.diff(rows.indptr)
     return {"starts": np.cumsum(lengths), "columns": targets[rows.indices].astype(np.int32), "weights": rows.data}
+
+
+def _largest(values: FloatArray, count: int) -> BoolArray:
+    """Mark so many in each row."""
+    marks = np.zeros(values.shape, bool)
+    np.put_along_axis(marks, np.argpartition(-values, count)[:, :count], True, axis=1)
+    return marks
