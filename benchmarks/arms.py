@@ -20,7 +20,7 @@ import tomlkit
 from threadpoolctl import threadpool_limits
 
 from trainer.arms import Answers, Arm, Training
-from trainer.arms.bandit import Bandit
+from trainer.arms.questionnaires.bandit import Bandit
 from trainer.bundle import load_bundle
 from trainer.datasets import read_ratings
 from trainer.evaluation.splits import hold_out
@@ -49,13 +49,12 @@ def answer(folder):
     kept, held_out = hold_out(read_ratings(folder).matrix, seed=0, most=2000)
     training = Training(kept, QUESTIONS, control=LIST)
     arrays = Bandit.fit(training, {"rank": RANK, "sigma": SIGMA})
-    arms = {kind: Arm(kind(arrays), training.popularity, LIST) for kind in (Bandit, PlainBandit)}
-    ratings, done = held_out.known[:PEOPLE].toarray(), Answers.empty(held_out.seeds[:PEOPLE])
+    arms = {kind: Arm.of(kind(arrays), training) for kind in (Bandit, PlainBandit)}
+    known, done = held_out.known[:PEOPLE], Answers.empty(held_out.seeds[:PEOPLE])
     for _ in range(QUESTIONS):
-        items = arms[Bandit].ask(done)
-        done = done.extended(items, ratings[np.arange(PEOPLE), items])
+        done = arms[Bandit].answer_next_page(done, known)
     steps = {
-        "Tenth question": (QUESTIONS - 1, lambda arm, answers: arm.ask(answers)),
+        "Tenth question": (QUESTIONS - 1, lambda arm, answers: arm.next_page(answers)),
         "Final list": (QUESTIONS, lambda arm, answers: arm.recommend(answers, training.popularity.long_tail, LIST)),
     }
     print(f"{kept.shape[0]:,} users, {kept.shape[1]:,} items, {len(arrays['columns']):,} stored columns, one thread\n")
