@@ -1,13 +1,16 @@
 """The readers on real data sets, from the folder that GSLIM_DATA names."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
-from trainer.catalogue import build_catalogue, group_series, parse_title
-from trainer.catalogue.item_facts import read_links, read_titles
+from trainer.catalogue import Title, build_catalogue, group_series
+from trainer.catalogue.catalogue import Entry
+from trainer.catalogue.item_facts import add_facts, links_table, titles_table
 from trainer.datasets import read_ratings
+from trainer.datasets.layout import Layout
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
 
 DATA = Path(os.environ["GSLIM_DATA"])
@@ -21,8 +24,22 @@ SERIES = {  # a word in the titles, and how many such films ML-25M has from 1995
 }
 
 
+def described(name, ids):
+    """The entries that the table in `name` gives, as if each of these ids had been rated."""
+    file = DATA / name
+    layout = Layout(RatingsOptions(source=name), [], [file], file)
+    table = links_table(layout) if "links" in name else titles_table(layout, "movieId")
+    return add_facts([Entry(str(item), 0, 1) for item in ids], table, "movieId", {})
+
+
 def titles_in(name):
-    return [parse_title(fields["title"]) for _, _, fields in read_titles(DATA / name, None)]
+    return [Title(entry.title, entry.year) for entry in described(name, range(1, 210_000)) if entry.title]
+
+
+def catalogue_of(source, tmp_path, filters=None, details="none", **settings):
+    sources = RatingsOptions(source=str(DATA / source), **settings), DetailsOptions(source=details)
+    built = build_catalogue(*sources, CatalogueOptions(**filters or {}), cache=tmp_path)
+    return {item.id: item.title for item in built.items}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +71,7 @@ def test_every_title_parses(name, count):
 
 
 def test_every_link_parses():
-    assert sum("imdb_id" in fields for _, _, fields in read_links(DATA / "formats/ml-25m/links.csv", None)) == 62_423
+    assert sum(bool(entry.imdb_id) for entry in described("formats/ml-25m/links.csv", range(1, 210_000))) == 62_423
 
 
 def test_well_known_series_are_whole_in_ml_25m():
@@ -74,3 +91,21 @@ def test_well_known_series_keep_one_film(tmp_path):
             1,
             1,
         ]
+
+
+def test_a_series_keeps_one_film_when_its_first_is_excluded_or_a_title_is_named(tmp_path):
+    filters = {"exclude": [2571], "series": {"122892": "The Avengers"}}
+    kept = catalogue_of("ml-latest-small", tmp_path, filters)
+    assert sum("Matrix Re" in title for title in kept.values()) == 1
+    assert "89745" in kept and "122892" not in kept
+
+
+def test_the_small_inputs_with_the_quirks_of_public_files(tmp_path):
+    def kept(name, **settings):
+        return catalogue_of(f"faults/{name}", tmp_path, **settings)
+
+    assert kept("row-number-id") == json.loads((DATA / "faults/row-number-id/right.json").read_text())
+    assert kept("backslash-quotes", scale=(1, 10), unrated=0)["0100000005"] == 'A Boat Named "Tuesday" Sails'
+    assert [len(kept(name)) for name in ("early-year", "few-years", "typed-headings")] == [59, 225, 60]
+    editions = list(kept("editions").values())
+    assert (len(editions), editions.count("The Quiet Orchard")) == (58, 1)

@@ -7,18 +7,25 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from trainer.options.data import RatingsOptions
+from trainer.options.data import FEEDBACK, RatingsOptions
 
 _PARAMETERS = (
     click.argument("source"),
+    click.option(
+        "--feedback",
+        type=click.Choice(FEEDBACK),
+        default="stars",
+        show_default=True,
+        help="What a row says: a rating, how often or how long, or only that it happened.",
+    ),
     click.option("--user-column", metavar="NAME", help="The users' column; with no header, its number."),
     click.option("--item-column", metavar="NAME", help="The items' column."),
-    click.option("--rating-column", metavar="NAME", help="The ratings' column."),
+    click.option("--rating-column", metavar="NAME", help="The column of ratings, counts or clicks."),
     click.option("--time-column", metavar="NAME", help="The column that orders a user's repeated ratings."),
     click.option("--scale", type=(float, float), metavar="LOW HIGH", help="The ratings' scale, to map onto 1-5."),
     click.option("--unrated", type=float, metavar="VALUE", help='A rating that means "not rated", such as 0.'),
 )
-_FIELDS = ("source", "user_column", "item_column", "rating_column", "time_column", "scale", "unrated")
+_FIELDS = ("source", "feedback", "user_column", "item_column", "rating_column", "time_column", "scale", "unrated")
 
 
 def source_argument(command: Callable[..., None]) -> Callable[..., None]:
@@ -30,7 +37,7 @@ def source_argument(command: Callable[..., None]) -> Callable[..., None]:
             source = RatingsOptions(**{field: given.pop(field) for field in _FIELDS})
         except ValidationError as error:
             problem = error.errors()[0]
-            hint = str(problem["loc"][0])
+            hint = str(problem["loc"][0]) if problem["loc"] else "scale"
             raise click.BadParameter(problem["msg"].removeprefix("Value error, "), param_hint=hint) from error
         command(*context, source=source, **given)
 

@@ -37,7 +37,8 @@ def catalogue(details):
 
 def test_each_filter_reports_what_it_removed(catalogue):
     built = catalogue()
-    assert built.items[0] == Item("2", "The Boat 2", 2001, "About 2.", built.items[0].poster)
+    poster = built.items[0].poster
+    assert built.items[0] == Item("2", "The Boat 2", 2001, "About 2.", poster, small_poster=poster)
     assert (ids(built), built.ratings.item_ids.tolist()) == (["2", "10"], [2, 10])
     assert built.ratings.matrix.toarray().tolist() == [[5, 5]] * 2 + [[5, 0]] * 3
     assert [(reason, [entry.id for entry in entries]) for reason, entries in built.dropped.items()] == [
@@ -128,7 +129,7 @@ def test_a_study_of_books_from_a_spreadsheet(tmp_path):
 def test_titles_in_the_older_layouts(catalogue, tmp_path, name, text):
     (tmp_path / "movies.csv").unlink()
     (tmp_path / name).write_bytes(text.encode("latin-1"))
-    assert [(item.title, item.year) for item in catalogue().items] == [("Café, Bar", 2001)]
+    assert [(item.title, item.year) for item in catalogue(min_year=2000).items] == [("Café, Bar", 2001)]
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,31 @@ def test_what_cannot_be_read_for_certain_is_refused_by_line(read, content, messa
     assert message in str(error.value)
 
 
+@pytest.mark.parametrize(
+    ("row", "name"),
+    [
+        (r'"1";"A ""B"" C";"x"', 'A "B" C'),
+        (r'"1";"A \"B\" C";"x"', 'A "B" C'),
+        (r'"1";"\"A\"; \"B\"";"x"', '"A"; "B"'),
+        (r'"1";"12\"";"x"', '12"'),
+        (r"1;A \"B\" C;x", 'A "B" C'),
+        (r'1;"C:\";x', "C:\\"),
+        ('1;12" Single;x', '12" Single'),
+        ('1\t"Odd Al" Smith\tx', '"Odd Al" Smith'),
+        ('1\t"Open\tx', '"Open'),
+    ],
+)
+def test_quotes_inside_a_cell_however_they_are_written(read, row, name):
+    header = "id\tname\tnote\n" if "\t" in row else "id;name;note\n"
+    assert read(header + row + "\n", ["id", "name"]).text("name") == [name]
+
+
+@pytest.mark.parametrize("text", ['id,name\n1,"Odd Al" Smith\n', 'id\tname\n1\t"Odd Al" Smith\n2\t"B, The"\n'])
+def test_quotes_that_fit_no_one_way_of_writing_are_refused(read, text):
+    with pytest.raises(InputError, match=r"line \d: .*quote"):
+        read(text, ["id", "name"])
+
+
 @pytest.mark.parametrize("name", ["Pit №8", "BÚÉK", "High☆Speed!"])
 def test_odd_letters_do_not_make_utf_8_pass_for_another_encoding(read, name):
     assert read(f"id,name\n1,{name}\n", ["id", "name"]).text("name") == [name]

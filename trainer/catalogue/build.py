@@ -1,80 +1,132 @@
 """Read, filter, describe and filter again, so that details are fetched only for items that could be kept."""
 
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from trainer.catalogue.abstracts import make_abstract
 from trainer.catalogue.catalogue import Catalogue, Entry
 from trainer.catalogue.filters import Filters
-from trainer.catalogue.item_facts import merge, read_details, read_links, read_titles
+from trainer.catalogue.item_facts import add_facts, details_table, links_table, titles_table
+from trainer.catalogue.posters import store_small_poster
+from trainer.catalogue.sources import open_source
 from trainer.catalogue.sources.folder import Folder
-from trainer.catalogue.sources.tmdb import Tmdb
-from trainer.catalogue.sources.wikipedia import TEXT_CREDIT, Wikipedia, is_article
-from trainer.datasets import Ratings, read_ratings
-from trainer.datasets.layout import locate
+from trainer.catalogue.sources.wikipedia import TEXT_CREDIT, is_article
+from trainer.datasets import Ratings
+from trainer.datasets.layout import Layout, locate
+from trainer.datasets.reading import read_layout
 from trainer.errors import InputError
 from trainer.items import Item
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
+from trainer.parallel import for_each
+
+log = logging.getLogger(__name__)
+
+FILM = "film"
+_WORDS_FOR_FILM = (FILM, "movie", "spielfilm", "kinofilm", "filme", "película")
 
 
 def build_catalogue(
-    ratings: RatingsOptions, details: DetailsOptions, options: CatalogueOptions, *, cache: Path
+    ratings: RatingsOptions, details: DetailsOptions, options: CatalogueOptions, *, cache: Path, item: str = FILM
 ) -> Catalogue:
-    """`cache` keeps fetched details and resized posters from one run to the next."""
+    """`cache` keeps fetched details and posters from one run to the next. `item` is the study's word for an item."""
+    kind = item if details.kind == FILM else details.kind
+    films = kind.casefold() in _WORDS_FOR_FILM
+    details = details.model_copy(update={"kind": FILM if films else kind})
     posters = cache / "posters"
     posters.mkdir(parents=True, exist_ok=True)
-    source = _source(details, cache, posters)  # first, so that a missing key or contact is reported at once
-    rated = read_ratings(ratings)
-    entries = _entries(rated, ratings)
+    source = open_source(details, cache, posters)  # first, so that a missing key or contact is reported at once
+    with locate(ratings) as layout:
+        rated = read_layout(layout)
+        entries = _with_titles(_entries(rated), layout, rated.item_heading, details.show)
     if isinstance(source, Folder) and (options.require_abstract or source.table.exists()):
-        rows = read_details(source.table, ratings.item_column, need_abstract=options.require_abstract)
-        entries = merge(entries, source.table, rows)
+        table = details_table(source.table, details.columns, need_abstract=options.require_abstract)
+        entries = add_facts(entries, table, rated.item_heading, details.show)
     if not any(entry.title for entry in entries):
         raise InputError(
             f"No titles were found for {ratings.source}. Put a table of id and title beside the ratings as titles.csv, "
             "name one with the setting titles, or add a title column to details.csv."
         )
+    _check_shown(entries, details.show)
 
     filters = Filters(entries, options)
     filters.before_details(users=len(rated.user_ids))
-    filters.entries = described = [
-        replace(
-            entry,
-            abstract=make_abstract(entry.abstract, details.abstract_length, drop_reception=details.drop_reception),
-        )
-        for entry in source.describe(filters.entries)
-    ]
-    filters.after_details()
-    series = filters.one_per_series(described)
+    if source:
+        filters.entries = [_shortened(entry, details) for entry in source.describe(filters.entries)]
+    described = filters.entries
+    if source:
+        filters.after_details()
+    filters.one_per_work()
+    series = filters.one_per_series(described, films=films)
 
     kept = filters.entries
-    credits = [TEXT_CREDIT] * any(is_article(entry.source_url) for entry in kept) + source.credits()
+    credits = [TEXT_CREDIT] if any(is_article(entry.source_url) for entry in kept) else []
     return Catalogue(
         ratings=rated.keep_items(np.array([entry.column for entry in kept])),
-        items=tuple(Item(e.id, e.title, e.year, e.abstract, e.poster, e.source_url) for e in kept),
+        items=tuple(for_each(lambda n: _item(kept[n], posters, details.show), len(kept), "Making small posters")),
         posters=posters,
-        credits=tuple(credits),
+        credits=(*credits, *(source.credits() if source else ())),
         dropped=filters.dropped,
         series=series,
     )
 
 
-def _source(details: DetailsOptions, cache: Path, posters: Path) -> Wikipedia | Tmdb | Folder:
-    match details.source.lower():
-        case "wikipedia":
-            return Wikipedia(details, cache, posters)
-        case "tmdb":
-            return Tmdb(details, cache, posters)
-    return Folder(Path(details.source).expanduser(), posters)
+def plain_catalogue(source: object, *, show: Sequence[str] | Mapping[str, str] = (), **settings: Any) -> Catalogue:
+    """Every rated item, with no filter and nothing fetched. An item whose title is not known goes by its id.
+
+    The arguments are those of `read_ratings`, and `show` is the setting of that name under [details].
+    """
+    labels = DetailsOptions.model_validate({"show": show}).show
+    with locate(source, **settings) as layout:
+        rated = read_layout(layout)
+        entries = _entries(rated)
+        try:
+            entries = _with_titles(entries, layout, rated.item_heading, labels)
+        except InputError as error:
+            if labels or layout.options.titles or layout.options.titles_columns:
+                raise
+            log.warning("The items go by their ids, as their titles could not be read. %s", error)
+    _check_shown(entries, labels)
+    return Catalogue(rated, tuple(_item(entry, Path(), labels) for entry in entries), posters=Path())
 
 
-def _entries(rated: Ratings, options: RatingsOptions) -> list[Entry]:
+def _entries(rated: Ratings) -> list[Entry]:
     counted = zip(rated.item_ids.tolist(), rated.counts().tolist(), strict=True)
-    entries = [Entry(str(item), column, count) for column, (item, count) in enumerate(counted)]
-    with locate(options) as layout:
-        for file, read in ((layout.titles, read_titles), (layout.links, read_links)):
-            if file:
-                entries = merge(entries, file, read(file, options.item_column))
+    return [Entry(str(item), column, count) for column, (item, count) in enumerate(counted)]
+
+
+def _with_titles(entries: list[Entry], layout: Layout, item_heading: str, show: Mapping[str, str]) -> list[Entry]:
+    """The links come first, as they can be what joins the titles."""
+    if links := links_table(layout):
+        entries = add_facts(entries, links, item_heading, {})
+    if titles := titles_table(layout, item_heading):
+        entries = add_facts(entries, titles, item_heading, show)
     return entries
+
+
+def _check_shown(entries: Sequence[Entry], show: Mapping[str, str]) -> None:
+    for label, heading in show.items():
+        if not any(label in entry.facts for entry in entries):
+            raise InputError(f'The setting show names "{heading}", but neither titles nor details fill such a column.')
+
+
+def _shortened(entry: Entry, details: DetailsOptions) -> Entry:
+    abstract = make_abstract(entry.abstract, details.abstract_length, drop_reception=details.drop_reception)
+    return replace(entry, abstract=abstract)
+
+
+def _item(entry: Entry, posters: Path, show: Mapping[str, str]) -> Item:
+    return Item(
+        id=entry.id,
+        title=entry.title or entry.id,
+        year=entry.year,
+        abstract=entry.abstract,
+        poster=entry.poster,
+        source_url=entry.source_url,
+        small_poster=entry.poster and store_small_poster(posters, entry.poster),
+        facts={label: entry.facts[label] for label in show if label in entry.facts},
+    )

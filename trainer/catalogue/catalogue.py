@@ -14,12 +14,15 @@ class Entry:
     count: int  # of ratings
     title: str = ""
     year: int | None = None
+    author: str = ""  # or artist
+    director: str = ""
     imdb_id: str | None = None
     tmdb_id: int | None = None
     series: tuple[str, ...] = ()  # as the sources state them; Wikidata may name a trilogy and its franchise
     abstract: str = ""
     source_url: str | None = None
     poster: str | None = None
+    facts: dict[str, str] = field(default_factory=dict)  # further columns to show, by label
 
 
 @dataclass(frozen=True)

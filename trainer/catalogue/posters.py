@@ -2,16 +2,16 @@
 
 import hashlib
 import io
+import uuid
 from pathlib import Path
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from trainer.catalogue.sources.cache import write_whole
-
 MAX_BYTES = 20 * 10**6
 MAX_PIXELS = 40 * 10**6
 BOX = (500, 750)
-SMALL_BYTES = 150_000
+KEPT_BYTES = 150_000  # an image within the box and this size is served as it is
+SMALL_BOX, SMALL_BYTES = (240, 360), 24_000  # for grids: twelve leave 100 kB of 400 for the rest of the page
 _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "WEBP": ".webp"}
 _FORMATS = (*_SUFFIXES, "GIF", "BMP", "TIFF", "AVIF")
 
@@ -32,8 +32,35 @@ def store_poster(folder: Path, image: bytes) -> str:
     return stem + suffix
 
 
+def store_small_poster(folder: Path, name: str) -> str:
+    """The name of a version of this stored poster for grids, which is the poster itself if that is light enough."""
+    if (folder / name).stat().st_size <= SMALL_BYTES:
+        return name
+    small = folder / f"{Path(name).stem}-small.jpg"
+    if not small.is_file():
+        write_whole(small, shrunk(folder / name, SMALL_BOX, SMALL_BYTES))
+    return small.name
+
+
+def shrunk(file: Path, box: tuple[int, int], most_bytes: int) -> bytes:
+    """A JPEG within the box, of the best quality that keeps to the size."""
+    with Image.open(file) as image:
+        flat = _flattened(image, box)
+    for quality in range(80, 0, -15):
+        if len(content := _jpeg(flat, quality)) <= most_bytes:
+            break
+    return content
+
+
 def content_name(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:20]
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """An interruption leaves no part of a file under its final name."""
+    partial = path.with_name(f".{uuid.uuid4().hex}")
+    partial.write_bytes(content)
+    partial.replace(path)
 
 
 def _servable(data: bytes) -> tuple[str, bytes]:
@@ -42,13 +69,13 @@ def _servable(data: bytes) -> tuple[str, bytes]:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
-            small = image.width <= BOX[0] and image.height <= BOX[1] and len(data) <= SMALL_BYTES
+            small = image.width <= BOX[0] and image.height <= BOX[1] and len(data) <= KEPT_BYTES
             plain = image.mode != "CMYK" and not getattr(image, "is_animated", False) and "exif" not in image.info
             if small and plain and image.format in _SUFFIXES:
                 image.draft(None, (1, 1))  # decodes all of a JPEG's data, at an eighth of the size
                 image.load()
                 return _SUFFIXES[image.format], data
-            return ".jpg", _shrink(image)
+            return ".jpg", _jpeg(_flattened(image, BOX), quality=85)
     except Image.DecompressionBombError as error:
         raise too_large from error
     except UnidentifiedImageError as error:
@@ -57,11 +84,16 @@ def _servable(data: bytes) -> tuple[str, bytes]:
         raise BadImage(f"is damaged ({error})") from error
 
 
-def _shrink(image: Image.Image) -> bytes:
-    image.draft("RGB", (max(BOX),) * 2)
+def _flattened(image: Image.Image, box: tuple[int, int]) -> Image.Image:
+    """Upright, within the box, and on white where it was transparent."""
+    image.draft("RGB", (max(box),) * 2)
     upright = ImageOps.exif_transpose(image).convert("RGBA")
-    upright.thumbnail(BOX, Image.Resampling.LANCZOS)
+    upright.thumbnail(box, Image.Resampling.LANCZOS)
     flat = Image.new("RGB", upright.size, "white")
     flat.paste(upright, mask=upright)
-    flat.save(buffer := io.BytesIO(), "JPEG", quality=85, optimize=True)
+    return flat
+
+
+def _jpeg(image: Image.Image, quality: int) -> bytes:
+    image.save(buffer := io.BytesIO(), "JPEG", quality=quality, optimize=True)
     return buffer.getvalue()

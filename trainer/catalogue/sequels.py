@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from trainer.catalogue.titles import Title
+from trainer.catalogue.titles import Title, without_brackets
 
 MOST_YEARS_APART = 7
 MOST_YEARS_APART_IF_NUMBERED = 30
@@ -42,17 +42,17 @@ class _Work:
     has_article: bool
 
 
-def related(titles: Mapping[int, Title]) -> Iterator[list[int]]:
-    """Sets of titles, by their keys, that belong together. The sets may overlap."""
+def related(titles: Mapping[int, Title], *, films: bool) -> Iterator[list[int]]:
+    """Sets of titles, by their keys, that belong together. The sets may overlap. `films` adds known franchises."""
     franchises = defaultdict(list)
     stems: dict[str, dict[str, list[_Work]]] = defaultdict(lambda: defaultdict(list))
     works = []
     for index, title in titles.items():
-        if franchise := franchise_of(title.name):
+        if films and (franchise := franchise_of(title.name)):
             franchises[franchise].append(index)
         else:
             has_article = title.name.startswith("The ") and " Saga" not in title.name
-            works.append(_Work(title.year or 0, index, _plain(title.name), has_article))
+            works.append(_Work(title.year or 0, index, _plain(without_brackets(title.name)), has_article))
     for work in works:
         for sign, pattern in _SIGNS.items():
             if (found := pattern.match(work.name)) and (stem := " ".join(_words(found[1]))):
@@ -123,7 +123,7 @@ def _plain(name: str) -> str:
 
 def franchise_of(title: str) -> str | None:
     names, pattern = _franchises()
-    found = pattern.fullmatch(_plain(title))
+    found = pattern.fullmatch(_plain(without_brackets(title)))
     return names[found.lastindex - 1] if found and found.lastindex else None
 
 

@@ -14,7 +14,9 @@ _MOVED_ARTICLE = re.compile(
 )
 _MOVED_WORD = re.compile(r"([^,]+), (Die|I|O|Lo|En)")  # articles too, but not in "Die, Mommie, Die"
 _MOVED_BEFORE_SUBTITLE = re.compile(r"([^:]+), (The|A|An)((?::| -) .+)")
-_ENTITY = re.compile(r"&(#\d+|amp|quot|apos);")
+_ALSO_KNOWN = re.compile(r"a\.?k\.?a\b", re.I)
+_GOES_ON = re.compile(r"(and|or|but|of|for|from|with|without|to|in|on|at|by|about|that|who|when|if) ")
+_ENTITY = re.compile(r"&(#\d+|#x[0-9a-fA-F]+|[a-zA-Z]{2,8});")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,26 +27,47 @@ class Title:
 
 
 def parse_title(text: str) -> Title:
-    """Split off the year and any other names in brackets, and put a moved article back in front."""
+    """Split off the year, a series and other names in brackets, and put a moved article back in front."""
     name = tidy(text)
     year, series, part = None, None, ""
     if (dated := _YEAR.search(name)) and dated.start():
         name, year = name[: dated.start()], int(dated[1])
+    asides: list[str] = []
     while aside := _ASIDE.search(name):
+        name = name[: aside.start()]
         if dated := _YEAR.fullmatch(aside[0]):
             year = year or int(dated[1])
-        if numbered := _NUMBERED_IN_SERIES.fullmatch(aside[1]):
+        elif numbered := _NUMBERED_IN_SERIES.fullmatch(aside[1]):
             series = numbered[1]
-        name = name[: aside.start()]
-        if _PART.fullmatch(aside[1]):
+        elif _PART.fullmatch(aside[1]):
             part = f": {aside[1]}"
+        else:
+            asides.insert(0, aside[1])
     if moved := _MOVED_ARTICLE.fullmatch(name) or _MOVED_WORD.fullmatch(name) or _MOVED_BEFORE_SUBTITLE.fullmatch(name):
         start, article, *subtitle = moved.groups()
         name = "".join([article, "" if article == "L'" else " ", start, *subtitle])
-    return Title(name + part, year, series)
+    kept = [f" ({aside})" for aside in asides if not _is_another_name(aside, dated=year is not None)]
+    return Title("".join([name, part, *kept]), year, series)
+
+
+def _is_another_name(aside: str, *, dated: bool) -> bool:
+    """Brackets are part of a title, except in MovieLens's form "Title (Original title) (year)".
+
+    Even there, words that go on with the title's own phrase belong to it.
+    """
+    if _ALSO_KNOWN.match(aside) or _MOVED_ARTICLE.fullmatch(aside):
+        return True
+    return dated and not _GOES_ON.match(aside)
+
+
+def without_brackets(name: str) -> str:
+    """For comparing titles, which may differ in a note on the edition."""
+    while aside := _ASIDE.search(name):
+        name = name[: aside.start()]
+    return name
 
 
 def tidy(text: str) -> str:
-    """Single spaces, composed accents, and characters in place of the HTML entities that scraped data has."""
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text.replace("\0", ""))
+    """Single spaces, composed accents, and characters in place of the entities and escapes that scraped data has."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text.replace("\0", "").replace('\\"', '"'))
     return unicodedata.normalize("NFC", " ".join(text.split()))

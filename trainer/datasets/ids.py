@@ -14,11 +14,15 @@ def _headings(*nouns: str) -> tuple[str, ...]:
     return (*(f"{noun}_id" for noun in nouns), *nouns)
 
 
-USER_HEADINGS = (*_headings("user", "customer", "reviewer", "reader", "member", "person", "participant", "cust"), "uid")
+USER_HEADINGS = (
+    *_headings("user", "customer", "reviewer", "reader", "member", "person", "participant", "cust"),
+    *("uid", *_headings("listener", "visitor", "player"), "username"),
+)
 ITEM_HEADINGS = (
     *_headings("item", "movie", "film", "book", "product", "anime", "game", "song", "track", "album", "business"),
     *("isbn", "asin", "parent_asin", "iid"),
 )
+ARTIST_HEADINGS = (*_headings("artist", "artists"), "artist_name")  # the item only where a table names nothing finer
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]00?)?")
 _REFORMATTED = re.compile(r"\d([.,]\d+)?E[+-]\d+|\d[.,]\d+e[+-]?\d+|[1-9]\d{0,2}([,.'\s]\d{3})+([.,]\d+)?")
@@ -35,6 +39,12 @@ def plain_id(cell: str) -> str:
     if _REFORMATTED.fullmatch(cell):
         raise ValueError("is an id that a spreadsheet has reformatted. Format the column as text, and save it again")
     return unicodedata.normalize("NFC", cell)
+
+
+def plain_imdb_id(cell: str) -> str:
+    if not (found := re.fullmatch(r"(?:tt)?(\d{1,10})(?:[.,]0+)?", cell, re.I)):
+        raise ValueError("is not an IMDb id, like tt0114709")
+    return f"tt{int(found[1]):07}"
 
 
 def index_ids(sheet: Sheet, column: str) -> tuple[NDArray[Any], NDArray[np.int32]]:

@@ -8,27 +8,40 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from trainer.errors import InputError
 from trainer.options.data import MOVIELENS, RatingsOptions
 from trainer.sheets.files import File, check_size
+from trainer.sheets.records import Frame, Table
 
-_TABLE = r"\.(csv|tsv|dat|txt|parquet|pq)(\.gz)?"
-_RATINGS = re.compile(rf"u\.data|(bx-book-)?ratings?{_TABLE}", re.I)
-_TITLES = re.compile(rf"u\.item|(movies?|movie_titles|titles|items|films|(bx-)?books){_TABLE}", re.I)
+_TABLE = r"\.(csv|tsv|dat|txt|parquet|pq|jsonl|ndjson)(\.gz)?"
+_RATINGS = re.compile(rf"u\.data|[^.].*\.inter|((bx-book-)?ratings?|user_artists){_TABLE}", re.I)
+_ITEM_NAMES = "movie|film|title|item|(bx-)?book|anime|artist|song|track|album|game|product|movie_title|movies_metadata"
+_TITLES = re.compile(rf"[^.].*\.item|({_ITEM_NAMES})s?{_TABLE}", re.I)
 _LINKS = re.compile(rf"links?{_TABLE}", re.I)
 NETFLIX = re.compile(r"(mv_\d+|combined_data_\d+)\.txt", re.I)
 
 
 @dataclass(frozen=True)
 class Layout:
-    ratings: Sequence[File]  # several for the Netflix Prize only
-    titles: File | None
+    options: RatingsOptions
+    ratings: Sequence[Table]  # several for the Netflix Prize only
+    titles: Sequence[File]  # those that may hold them, the likeliest first
     links: File | None
 
 
 @contextmanager
-def locate(options: RatingsOptions) -> Iterator[Layout]:
-    """A zip is read in place, and stays open inside the block."""
+def locate(source: object, **settings: Any) -> Iterator[Layout]:
+    """The arguments are those of `read_ratings`. A zip is read in place, and stays open inside the block."""
+    if not isinstance(source, str | Path | RatingsOptions):
+        options = _options({"source": "a data frame"} | settings)
+        yield Layout(options, [Frame.of(source)], [options.titles] if options.titles else [], options.links)
+        return
+    if isinstance(source, RatingsOptions):
+        options = _options(dict(source) | settings)
+    else:
+        options = _options({"source": source if isinstance(source, str) else str(source.absolute())} | settings)
     path = Path(options.source).expanduser()
     if options.source.lower() in MOVIELENS:
         from trainer.datasets.download import download  # its libraries take longer to load than a small file
@@ -48,6 +61,14 @@ def locate(options: RatingsOptions) -> Iterator[Layout]:
             yield _layout(_find_ratings(path, members), options)
     else:
         yield _layout([path], options)
+
+
+def _options(settings: dict[str, Any]) -> RatingsOptions:
+    try:
+        return RatingsOptions(**settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])) from None
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -79,6 +100,8 @@ def _find_ratings(source: Path, files: Sequence[File]) -> Sequence[File]:
     if netflix and not found:
         return [file for file in netflix if file.name.lower().startswith("combined")] or netflix
     found = found or [file for file in tables if not _TITLES.fullmatch(file.name) and not _LINKS.fullmatch(file.name)]
+    if not found and len(tables) == 1:  # such as songs.csv, with a row for each play
+        return tables
     if len(found) != 1:
         seen = f"several files that could be the ratings ({', '.join(map(str, found[:4]))})" if found else "no ratings"
         raise InputError(f"{source} holds {seen}. Give the path of the ratings file itself.")
@@ -86,8 +109,12 @@ def _find_ratings(source: Path, files: Sequence[File]) -> Sequence[File]:
 
 
 def _layout(ratings: Sequence[File], options: RatingsOptions) -> Layout:
-    folder: Any = ratings[0].parent  # the stubs lose the type of a zipped file's parent
+    first = ratings[0]
+    folder: Any = first.parent  # the stubs lose the type of a zipped file's parent
     beside = [*folder.iterdir(), *(folder.parent.iterdir() if folder.name == "training_set" else ())]
-    beside.sort(key=lambda file: (file.suffix != ratings[0].suffix, file.name))
-    titles, links = (next((f for f in beside if names.fullmatch(f.name)), None) for names in (_TITLES, _LINKS))
-    return Layout(ratings, options.titles or titles, options.links or links)
+    beside = [file for file in beside if file.name != first.name]
+    beside.sort(key=lambda file: (file.stem != first.stem, file.suffix != first.suffix, file.name))
+    titles, links = ([file for file in beside if names.fullmatch(file.name)] for names in (_TITLES, _LINKS))
+    return Layout(
+        options, ratings, [options.titles] if options.titles else titles, options.links or next(iter(links), None)
+    )

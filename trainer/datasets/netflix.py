@@ -26,7 +26,7 @@ def read_netflix(files: Sequence[File]) -> Events:
     columns = [list(column) for column in zip(*parts, strict=True)]
     parts.clear()
     users, items, stars, days = (np.concatenate(columns.pop(0)) for _ in range(4))
-    return Events(*_renumber(users), *_renumber(items), stars.astype(np.float32), days.__getitem__)
+    return Events(*_renumber(users), *_renumber(items), stars.astype(np.float32), days.__getitem__, "movie_id")
 
 
 def _renumber(ids: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:

@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from trainer.datasets.feedback import CLICK_STARS, stars_for_counts
+from trainer.options.data import Feedback
+
 _PUBLISHED = {  # by their numbers of ratings and users
     (100_000, 943): "ml-100k",
     (1_000_209, 6_040): "ml-1m",
@@ -27,6 +30,7 @@ class Ratings:
     item_ids: NDArray[Any]  # likewise, so that the lower column is the lower id
     name: str | None = None  # the published data set whose counts the source has, such as "ml-25m" or "netflix"
     repeats: int = 0  # ratings that gave way to a later one by the same user for the same item
+    item_heading: str = ""  # what the source calls the items' column, by which other tables are joined to it
 
     def counts(self) -> NDArray[np.intp]:
         """How many ratings each item has."""
@@ -49,23 +53,28 @@ class Events:
     users: NDArray[np.int32]  # places in user_ids
     item_ids: NDArray[Any]
     items: NDArray[np.int32]
-    stars: NDArray[np.float32]  # 0 in a row that says "not rated"
+    values: NDArray[np.float32]  # stars or counts; 0 in a row that says "not rated"
     times: Callable[[NDArray[np.intp]], NDArray[Any]]  # of some rows; only repeats need them, so they are read late
+    item_heading: str = ""
 
 
-def to_ratings(events: Events) -> Ratings:
-    """Of a user's ratings for one item the latest stands, and of equally late ones the last in the file."""
-    matrix = csr_array((events.stars, (events.users, events.items)), (len(events.user_ids), len(events.item_ids)))
-    repeats = len(events.stars) - matrix.nnz
-    if repeats:
-        rows = _latest(events, _repeated_rows(events))
-        matrix[events.users[rows], events.items[rows]] = events.stars[rows]  # in place of SciPy's sums
-    name = _PUBLISHED.get((matrix.nnz, len(events.user_ids)))
-    ratings = Ratings(matrix, events.user_ids, events.item_ids, name, repeats)
-    if events.stars.all():
-        return ratings
-    matrix.eliminate_zeros()
-    return ratings.keep_items(np.flatnonzero(ratings.counts()))
+def to_ratings(events: Events, feedback: Feedback) -> Ratings:
+    """Of a user's ratings for one item the latest stands, and of equally late ones the last. Counts add up."""
+    matrix = csr_array((events.values, (events.users, events.items)), (len(events.user_ids), len(events.item_ids)))
+    ratings = Ratings(matrix, events.user_ids, events.item_ids, item_heading=events.item_heading)
+    if feedback == "stars":
+        if repeats := len(events.values) - matrix.nnz:
+            rows = _latest(events, _repeated_rows(events))
+            matrix[events.users[rows], events.items[rows]] = events.values[rows]  # in place of SciPy's sums
+        ratings = replace(ratings, name=_PUBLISHED.get((matrix.nnz, len(events.user_ids))), repeats=repeats)
+    if not events.values.all():
+        matrix.eliminate_zeros()
+        ratings = ratings.keep_items(np.flatnonzero(ratings.counts()))
+    if feedback == "counts":
+        ratings.matrix.data[:] = stars_for_counts(ratings.matrix)
+    if feedback == "clicks":
+        ratings.matrix.data[:] = CLICK_STARS
+    return ratings
 
 
 def _repeated_rows(events: Events) -> NDArray[np.intp]:
@@ -75,5 +84,5 @@ def _repeated_rows(events: Events) -> NDArray[np.intp]:
 
 
 def _latest(events: Events, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-    rows = rows[np.lexsort((events.times(rows), events.stars[rows] > 0, events.items[rows], events.users[rows]))]
+    rows = rows[np.lexsort((events.times(rows), events.values[rows] > 0, events.items[rows], events.users[rows]))]
     return rows[np.r_[(np.diff(events.users[rows]) != 0) | (np.diff(events.items[rows]) != 0), True]]

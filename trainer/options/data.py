@@ -1,8 +1,9 @@
 """Where ratings and details come from, and which items make the catalogue."""
 
 from pathlib import Path
+from typing import Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from trainer.options import Options
 
@@ -16,6 +17,14 @@ MOVIELENS = {  # name -> the zip's MD5
     "ml-latest-small": None,  # may change, so its checksum is fetched too
 }
 SERVICES = ("wikipedia", "tmdb")
+DETAILS_NAMES = (*SERVICES, "none")  # any other source of details is a folder
+PAPERS_MIN_YEAR = 1995
+
+Feedback = Literal["stars", "counts", "clicks"]
+FEEDBACK = get_args(Feedback)
+TitlesColumn = Literal["id", "title", "year", "author", "director", "series", "imdb_id", "tmdb_id"]
+LinksColumn = Literal["id", "imdb_id", "tmdb_id"]
+DetailsColumn = Literal["id", "abstract", "source_url", "title", "year", "author", "director", "series"]
 
 _URL = r"^https?://\S+$"
 
@@ -28,6 +37,9 @@ class RatingsOptions(Options):
     source: str = Field(min_length=1)
     """A data set's name (such as "ml-25m"), a zip, a folder or one ratings file."""
 
+    feedback: Feedback = "stars"
+    """What a row says: "stars" (a rating), "counts" (how often or how long) or "clicks" (only that it happened)."""
+
     user_column: str | None = None
     """The users' column, if its name is unusual. In a file with no header, its number, from 1."""
 
@@ -35,7 +47,7 @@ class RatingsOptions(Options):
     """The items' column, likewise. The titles and details files may use this name too."""
 
     rating_column: str | None = None
-    """The ratings' column, likewise."""
+    """The column of ratings, counts or clicks, likewise."""
 
     time_column: str | None = None
     """The column that says which of a user's repeated ratings is the latest, likewise."""
@@ -49,8 +61,14 @@ class RatingsOptions(Options):
     titles: Path | None = None
     """A table of id, title and, optionally, year and series. By default, the one beside the ratings."""
 
+    titles_columns: dict[TitlesColumn, str] = Field(default_factory=dict)
+    """That table's columns, where they are unusual or in doubt, such as { id = "work_id", title = "label" }."""
+
     links: Path | None = None
     """A table of id, imdbId and tmdbId, for exact look-ups of details. By default, links.csv beside the ratings."""
+
+    links_columns: dict[LinksColumn, str] = Field(default_factory=dict)
+    """That table's columns, likewise: id, imdb_id and tmdb_id."""
 
     download_url: str = Field(default="https://files.grouplens.org/datasets/movielens", pattern=_URL)
     """Where data sets given by name are downloaded from."""
@@ -62,12 +80,26 @@ class RatingsOptions(Options):
             raise ValueError("give the lowest rating first, then the highest")
         return scale
 
+    @model_validator(mode="after")
+    def _only_stars_have_a_scale(self) -> Self:
+        if self.scale and self.feedback != "stars":
+            raise ValueError(f"{self.feedback} have no scale; leave the scale out")
+        return self
+
 
 class DetailsOptions(Options):
     """Posters and abstracts."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     source: str = Field(default="wikipedia", min_length=1)
-    """Either "wikipedia", "tmdb", or a folder that holds details.csv and posters/."""
+    """Either "wikipedia", "tmdb", a folder that holds details.csv and posters/, or "none" for titles alone."""
+
+    columns: dict[DetailsColumn, str] = Field(default_factory=dict)
+    """The columns of details.csv, where they are unusual or in doubt, such as { abstract = "blurb" }."""
+
+    show: dict[str, str] = Field(default_factory=dict)
+    """Further columns of the titles or details to show, each under a label, such as { Author = "Book-Author" }."""
 
     contact: str | None = None
     """Your email address or web page. Wikimedia requires it of whoever runs the requests; only they receive it."""
@@ -76,7 +108,7 @@ class DetailsOptions(Options):
     """The language of abstracts from Wikipedia or TMDB, such as "de"."""
 
     kind: str = Field(default="film", min_length=1)
-    """Wikipedia's word for an item, as in "Emma (novel)". It finds the articles of items that have no IMDb id."""
+    """Wikipedia's word for an item, as in "Emma (novel)". Left at "film", it follows item under [study]."""
 
     abstract_length: int = Field(default=600, ge=50)
     """The most characters in an abstract. Longer ones are cut at the end of a sentence."""
@@ -86,6 +118,9 @@ class DetailsOptions(Options):
 
     requests_per_second: float | None = Field(default=None, gt=0)
     """How fast to ask. By default 3 for Wikimedia and 30 for TMDB, which is within their limits."""
+
+    narrow_originals: bool = False
+    """Fetch the original of a Wikipedia poster whose best thumbnail is 120 pixels wide. Wikimedia throttles these."""
 
     tmdb_key_variable: str = Field(default="TMDB_API_KEY", pattern=r"^[A-Z][A-Z0-9_]{0,29}$")
     """The name of the environment variable that holds your TMDB key or read access token."""
@@ -99,8 +134,17 @@ class DetailsOptions(Options):
     wikidata_url: str = Field(default="https://query.wikidata.org/sparql", pattern=_URL)
     """Wikidata's query service. Its announced successor is https://query-next.wikidata.org/sparql."""
 
+    wikidata_api_url: str | None = Field(default=None, pattern=_URL)
+    """Wikidata's API, for when its query service refuses. By default the real one, unless both other URLs are moved."""
+
     wikipedia_url: str = Field(default="https://{language}.wikipedia.org/w/api.php", pattern=_URL)
     """Wikipedia's API."""
+
+    @field_validator("show", mode="before")
+    @classmethod
+    def _headings_are_their_own_labels(cls, show: object) -> object:
+        headings = [show] if isinstance(show, str) else show
+        return {str(heading): heading for heading in headings} if isinstance(headings, list | tuple) else show
 
 
 class CatalogueOptions(Options):
@@ -108,8 +152,8 @@ class CatalogueOptions(Options):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    min_year: int = Field(default=1995, ge=0)
-    """Keep items from this year on; 0 keeps all years."""
+    min_year: int = Field(default=PAPERS_MIN_YEAR, ge=0)
+    """Keep items from this year on; 0 keeps all years. The default applies only if nearly all items have a year."""
 
     min_ratings: int | None = Field(default=None, ge=1)
     """The fewest ratings an item needs. By default, an eighth of the square root of the number of users."""

@@ -6,6 +6,7 @@
 
 It copes with any usual separator and encoding, letter case and spacing in the header, extra columns, empty rows, a
 title above the header, decimal commas and TRUE/FALSE. Whatever it cannot read for certain raises `InputError`.
+Parquet, JSON Lines and data frames are read through the same calls.
 """
 
 from trainer.sheets.reading import read_sheet

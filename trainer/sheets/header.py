@@ -1,6 +1,7 @@
 """Find a table's separator, its header, and the wanted columns in it."""
 
 import csv
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from typing import NamedTuple
 
 from trainer.errors import InputError
 from trainer.sheets.files import File, blocks, encoding_of
+from trainer.sheets.records import Frame, Table, has_records, record_headings
 
 Wanted = Mapping[str, Sequence[str]]  # our name for a column -> the headings it may have, best first
 
 SEPARATORS = ("::", "\t", ";", "|", ",", " ")  # a comma or a space is the likeliest to be part of a cell
 LINES_SEARCHED = 50
+_RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")  # as in "item_id:token"
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,21 @@ class _Split(NamedTuple):
     cells: list[str]
 
 
-def find_header(file: File, wanted: Wanted, optional: Collection[str], positions: Mapping[str, int] | None) -> Header:
+def find_header(table: Table, wanted: Wanted, optional: Collection[str], positions: Mapping[str, int] | None) -> Header:
+    if isinstance(table, Frame) or has_records(table):
+        headings = record_headings(table)
+        return Header("", 0, headings, _place_columns(str(table), headings, wanted, optional))
+    return _text_header(table, wanted, optional, positions)
+
+
+def _text_header(file: File, wanted: Wanted, optional: Collection[str], positions: Mapping[str, int] | None) -> Header:
     """Of all the ways to split the first lines, the one that shows most of the wanted headings."""
     encoding = encoding_of(file)
     lines = next(blocks(file, encoding, 2**17), "").split("\n")[:LINES_SEARCHED]
     splits = [
         _Split(number, separator, _split(line, separator))
         for number, line in enumerate(lines, 1)
-        if _plain(line)
+        if plain_heading(line)
         for separator in SEPARATORS
         if separator in line or separator == ","
     ]
@@ -54,20 +64,21 @@ def find_header(file: File, wanted: Wanted, optional: Collection[str], positions
         return len(found & required), split.separator != " ", len(found), len(split.cells)
 
     best = max(splits, key=likeness)
-    if positions and likeness(best)[0] < len(required):
-        width = max(positions[column] for column in required) + 1
+    worded = {column: [name for name in names if not name.isdecimal()] for column, names in wanted.items()}
+    if positions and not _matches(best.cells, worded).keys() >= required:  # a number names a place, not a heading
+        width = max(positions.get(column, 0) for column in required) + 1
         first = next((split for split in splits if split.line == splits[0].line and len(split.cells) >= width), None)
-        if first and _is_data(first, wanted):
+        if first and _is_data(first, worded):
             headings = [f"column {place + 1}" for place in range(len(first.cells))]
             places = {
                 column: place for column, place in positions.items() if column in wanted and place < len(headings)
             }
             return Header(first.separator, first.line - 1, headings, _apart(str(file), places), encoding, named=False)
-    places = place_columns(f"{file}, line {best.line}", best.cells, wanted, optional)
+    places = _place_columns(f"{file}, line {best.line}", best.cells, wanted, optional)
     return Header(best.separator, best.line, best.cells, places, encoding)
 
 
-def place_columns(where: str, headings: Sequence[str], wanted: Wanted, optional: Collection[str]) -> dict[str, int]:
+def _place_columns(where: str, headings: Sequence[str], wanted: Wanted, optional: Collection[str]) -> dict[str, int]:
     found = _matches(headings, wanted)
     for column, names in wanted.items():
         if column not in found and column not in optional:
@@ -94,8 +105,10 @@ class MissingColumn(InputError):
 def _matches(headings: Sequence[str], wanted: Wanted) -> dict[str, list[int]]:
     places: dict[str, list[int]] = {}
     for place, heading in enumerate(headings):
-        places.setdefault(_plain(heading), []).append(place)
-    found = {column: [places[key] for key in map(_plain, names) if key in places] for column, names in wanted.items()}
+        places.setdefault(plain_heading(heading), []).append(place)
+    found = {
+        column: [places[key] for key in map(plain_heading, names) if key in places] for column, names in wanted.items()
+    }
     return {column: matches[0] for column, matches in found.items() if matches}
 
 
@@ -106,7 +119,9 @@ def _is_data(split: _Split, wanted: Wanted) -> bool:
 
 
 @lru_cache(1000)
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
+    """The same for each way to type a heading."""
+    heading = _RECBOLE_TYPE.sub("", heading)
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", heading).casefold()))
 
 

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import chain, islice
 
 import numpy as np
@@ -15,26 +17,73 @@ from trainer.sheets.header import Header
 from trainer.sheets.sheet import TEXT, Part
 
 _UNIT_SEPARATOR = "\x1f"  # stands in for "::", as both parsers split at one character
+_ROWS_AT_ONCE = 100_000
 
 
-def text_parts(file: File, texts: Iterator[str], header: Header) -> Iterator[Part]:
+class Quoting(Enum):
+    """How a file writes a quotation mark that is part of a cell."""
+
+    DOUBLED = auto()  # "a ""b"" c", as spreadsheets do
+    BACKSLASH = auto()  # "a \"b\" c", as database dumps do
+    NONE = auto()  # a "b" c, where no cell is ever quoted
+
+
+class BadRow(InputError):
+    """A row that makes no sense under the quoting that was tried."""
+
+    def __init__(self, file: File, line: int, problem: str) -> None:
+        super().__init__(f"{file}, line {line}: {problem}")
+        self.line = line
+
+
+def quotings(header: Header) -> tuple[Quoting, ...]:
+    """Those that occur with this separator, the usual one first."""
+    if header.separator == "::":
+        return (Quoting.NONE,)
+    if header.separator in ("\t", "|"):
+        return Quoting.DOUBLED, Quoting.BACKSLASH, Quoting.NONE
+    return Quoting.DOUBLED, Quoting.BACKSLASH
+
+
+def text_parts(file: File, texts: Iterator[str], header: Header, quoting: Quoting) -> Iterator[Part]:
     texts = chain([next(texts).split("\n", header.lines)[-1]], texts)
     if header.separator == "::":
         texts = (text.replace("::", _UNIT_SEPARATOR) for text in texts)
+    else:
+        texts = _written_with(quoting, file, texts, header)
     line = header.lines + 1
     for text in texts:
-        if (cells := _parse_regular(text, header)) is None:
-            yield from _parse_irregular(file, chain([text], texts), line, header)
+        if (cells := _parse_regular(text, header, quoting)) is None:
+            yield from _parse_irregular(_rows(file, chain([text], texts), line, header, quoting), header)
             return
         yield range(line, line := line + len(cells[0])), cells
 
 
-def _parse_regular(text: str, header: Header) -> list[pa.ChunkedArray] | None:
-    quoted = header.separator != "::" and '"' in text
+def _written_with(quoting: Quoting, file: File, texts: Iterable[str], header: Header) -> Iterator[str]:
+    """Refuse the sure sign of another quoting, which the parsers would take for part of a cell."""
+    edge = re.escape(header.separator) + r"\n"
+    signs = {
+        Quoting.DOUBLED: rf'\\"[^"{edge}]',  # a backslash before a quotation mark that does not end the cell
+        Quoting.NONE: rf'(?<![^{edge}])"[^{edge}]*"[{edge}]',  # a whole cell in quotation marks
+    }
+    line = header.lines + 1
+    for text in texts:
+        if quoting in signs and '"' in text and (sign := re.search(signs[quoting], text)):
+            line += text.count("\n", 0, sign.start())
+            raise BadRow(file, line, 'the file writes quotes in more than one way. Write a quote inside a cell as "".')
+        yield text
+        line += text.count("\n")
+
+
+def _parse_regular(text: str, header: Header, quoting: Quoting) -> list[pa.ChunkedArray] | None:
+    """None for text that Arrow refuses, or would misread."""
+    quoted = quoting is not Quoting.NONE and '"' in text
+    if quoting is Quoting.BACKSLASH or (quoted and _has_stray_quote(text, header.separator)):
+        return None
     names = [str(place) for place in range(len(header.headings))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer((text + "\n" * quoted).encode()),
+            pa.py_buffer((text + "\n" if quoted else text).encode()),
             pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES // 4),
             pyarrow.csv.ParseOptions(delimiter=_delimiter(header), quote_char=quoted and '"', ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
@@ -44,24 +93,33 @@ def _parse_regular(text: str, header: Header) -> list[pa.ChunkedArray] | None:
         )
     except pa.ArrowInvalid:
         return None
-    # An open quote swallows lines, at the least the one added above. Arrow also misreads a quote after a space.
-    if quoted and (len(table) != text.count("\n") + 1 or f'{header.separator} "' in text):
-        return None
-    return [table[str(place)][: len(table) - quoted] for place in header.places.values()]
+    if quoted:
+        if len(table) != text.count("\n") + 1:  # an open quote swallows lines, at the least the one added above
+            return None
+        table = table[:-1]
+    return [table[str(place)] for place in header.places.values()]
 
 
-def _parse_irregular(file: File, texts: Iterable[str], first_line: int, header: Header) -> Iterator[Part]:
-    rows = _rows(file, texts, first_line, header)
-    while batch := list(islice(rows, 100_000)):
+def _has_stray_quote(text: str, separator: str) -> bool:
+    """One that neither opens nor closes a cell, and is not doubled. Arrow would drop it in silence."""
+    ordinary = rf'[^"{re.escape(separator)}\n]'
+    return bool(re.search(rf'"(?<={ordinary}"){ordinary}', text)) or f'{separator} "' in text
+
+
+def _parse_irregular(rows: Iterator[tuple[int, list[str]]], header: Header) -> Iterator[Part]:
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
         cells = [pa.chunked_array([[row[place] for _, row in batch]], TEXT) for place in header.places.values()]
         yield np.array([line for line, _ in batch]), cells
 
 
-def _rows(file: File, texts: Iterable[str], first_line: int, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    file: File, texts: Iterable[str], first_line: int, header: Header, quoting: Quoting
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         (line.rstrip(" \n") + "\n" for text in texts for line in io.StringIO(text)),
         delimiter=_delimiter(header),
-        quoting=csv.QUOTE_NONE if header.separator == "::" else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if quoting is Quoting.NONE else csv.QUOTE_MINIMAL,
+        escapechar="\\" if quoting is Quoting.BACKSLASH else None,
         skipinitialspace=True,
         strict=True,
     )
@@ -69,15 +127,13 @@ def _rows(file: File, texts: Iterable[str], first_line: int, header: Header) -> 
     try:
         for row in reader:
             if any(map(str.strip, row[width:])):
-                raise InputError(
-                    f"{file}, line {line}: there are {len(row)} cells, but {width} columns. "
-                    f'Put quotes around a cell that holds "{header.separator}".'
-                )
+                fix = f'Put quotes around a cell that holds "{header.separator}".'
+                raise BadRow(file, line, f"there are {len(row)} cells, but {width} columns. {fix}")
             yield line, row + [""] * (width - len(row))
             line = first_line + reader.line_num
     except csv.Error as error:
-        raise InputError(
-            f'{file}, line {line}: a quoted cell does not end properly ({error}). Write a quote inside one as "".'
+        raise BadRow(
+            file, line, f'a quoted cell does not end properly ({error}). Write a quote inside one as "".'
         ) from error
 
 

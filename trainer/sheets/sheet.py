@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,12 +29,20 @@ class Column:
     values: list[str]  # distinct, trimmed, and each used by some row
     codes: NDArray[np.int32]  # for each row, its place in `values`
 
+    def select(self, rows: NDArray[Any]) -> "Column":
+        codes = self.codes[rows]
+        used = np.zeros(len(self.values), bool)
+        used[codes] = True
+        values = [self.values[code] for code in np.flatnonzero(used)]
+        return Column(self.heading, values, (used.cumsum(dtype=np.int32) - 1)[codes])
+
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
     columns: dict[str, Column]
     lines: Lines  # each row's line in the file, from 1
+    unit: str = "line"  # what a message calls those
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -75,6 +83,11 @@ class Sheet:
                 self.require(codes != code, column, str(problem))
         return parsed
 
+    def select(self, rows: NDArray[Any]) -> "Sheet":
+        """Only these rows, given by number or by mask."""
+        columns = {name: column.select(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=line_array(self.lines)[rows])
+
     def require(self, ok: NDArray[np.bool_], column: str, problem: str) -> None:
         """Refuse the first row that is not `ok`, as in: ratings.csv, line 7: rating "9" <problem>."""
         if not ok.all():
@@ -83,7 +96,11 @@ class Sheet:
             raise self.error(row, f'{cells.heading} "{value}" {problem}.' if value else f"{cells.heading} is empty.")
 
     def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.name}, line {self.lines[row]}: {message}")
+        return InputError(f"{self.name}, {self.unit} {self.lines[row]}: {message}")
+
+
+def line_array(lines: Lines) -> NDArray[np.int64]:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
 
 
 def number(cell: str) -> float:

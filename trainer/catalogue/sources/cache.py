@@ -3,13 +3,13 @@
 import hashlib
 import json
 import time
-import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from trainer.catalogue.posters import write_whole
 from trainer.progress import task
 
 MAX_DAYS = 90  # TMDB allows copies for six months, which leaves three to run the study
@@ -67,10 +67,3 @@ def remove_old(folder: Path) -> None:
     for file in folder.iterdir():
         if file.stat().st_mtime < oldest:
             file.unlink()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """An interruption leaves no part of a file under its final name."""
-    partial = path.with_name(f".{uuid.uuid4().hex}")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from trainer.catalogue.catalogue import Entry
-from trainer.catalogue.item_facts import match_ids
+from trainer.catalogue.joining import match_ids
 from trainer.catalogue.posters import MAX_BYTES, BadImage, store_poster
 from trainer.catalogue.titles import tidy
 from trainer.errors import InputError
@@ -24,7 +24,7 @@ _NOT_IMAGES = (".db", ".ini", ".txt", ".xmp", ".json")
 class Folder:
     def __init__(self, path: Path, posters: Path) -> None:
         if not path.is_dir():
-            raise InputError(f'{path} is not a folder. The details come from "wikipedia", "tmdb" or a folder.')
+            raise InputError(f'{path} is not a folder. The details come from "wikipedia", "tmdb", a folder or "none".')
         self.posters = posters
         files = {file.name.lower(): file for file in path.iterdir()}
         self.table = files.get("details.csv", path / "details.csv")

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from trainer.catalogue.catalogue import Entry
-from trainer.catalogue.posters import content_name
-from trainer.catalogue.sources.cache import Cache, write_whole
+from trainer.catalogue.posters import content_name, write_whole
+from trainer.catalogue.sources.cache import Cache
 from trainer.catalogue.sources.downloads import download_posters
 from trainer.catalogue.sources.service import Service, Unavailable, expecting
 from trainer.errors import InputError
