@@ -21,9 +21,9 @@ def write_films(folder, films):
     (folder / "movies.csv").write_text("movieId,title\n" + "".join(rows), "utf-8")
 
 
-def build(folder, details, **filters):
+def build(folder, details, item="film", **filters):
     options = RatingsOptions(source=str(folder)), DetailsOptions(**details), CatalogueOptions(**filters)
-    return build_catalogue(*options, cache=folder / "cache")
+    return build_catalogue(*options, cache=folder / "cache", item=item)
 
 
 def ids(catalogue):

@@ -11,7 +11,7 @@ from trainer.errors import InputError
 
 
 @pytest.fixture
-def tmdb(tmp_path, monkeypatch, pauses):
+def tmdb(tmp_path, monkeypatch, clock):
     names = ["Plain", "Stale", "Television", "Unlinked", "Bare", "Gone", "Sequel"]
     write_films(tmp_path, {film: (f"{name} (2000)", 9 - film) for film, name in enumerate(names, 1)})
     (tmp_path / "links.csv").write_text("movieId,imdbId,tmdbId\n1,1,11\n2,2,99\n3,3,11\n5,5,15\n6,6,\n7,7,17\n")
@@ -30,6 +30,7 @@ def tmdb(tmp_path, monkeypatch, pauses):
 @pytest.fixture
 def catalogue(tmp_path, tmdb):
     settings = {"source": "tmdb", "tmdb_url": f"{tmdb.url}/3", "tmdb_logo": tmp_path / "logo.png"}
+    settings |= dict.fromkeys(["wikipedia_url", "wikidata_url", "wikidata_api_url"], tmdb.url)
     return lambda **changes: build(tmp_path, settings | changes)
 
 

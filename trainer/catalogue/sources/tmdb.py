@@ -11,7 +11,7 @@ from typing import Any
 from trainer.catalogue.catalogue import Entry
 from trainer.catalogue.posters import content_name, write_whole
 from trainer.catalogue.sources.cache import Cache
-from trainer.catalogue.sources.downloads import download_posters
+from trainer.catalogue.sources.online import OnlineSource
 from trainer.catalogue.sources.service import Service, Unavailable, expecting
 from trainer.errors import InputError
 from trainer.items import Credit
@@ -25,11 +25,11 @@ TERMS = (
     "six months. They also bar use in connection with a machine-learning application, which may cover a recommender "
     "study: ask TMDB before you launch."
 )
-_WORKERS, _PER_SECOND = 8, 30
-_NOT_FOUND = (6, 34)
+_AT_ONCE, _PER_SECOND = 8, 30  # TMDB allows about 40 a second
+_NOT_FOUND = (6, 34)  # its status codes
 
 
-class Tmdb:
+class Tmdb(OnlineSource):
     def __init__(self, options: DetailsOptions, cache: Path, posters: Path) -> None:
         log.warning(TERMS)
         key = os.environ.get(options.tmdb_key_variable, "").strip()
@@ -37,24 +37,25 @@ class Tmdb:
             raise InputError(
                 f"Put your TMDB key or read access token in the environment variable {options.tmdb_key_variable}."
             )
-        self.options, self.posters, self.logo = options, posters, _store_logo(options.tmdb_logo, posters)
-        self.service = Service(options.requests_per_second or _PER_SECOND)
+        self.options, self.logo = options, _store_logo(options.tmdb_logo, posters)
+        self.service = Service(options.requests_per_second or _PER_SECOND, _AT_ONCE)
         # Given with each API request and not to the session, so that the image server never sees the key.
         self._headers = {"Authorization": f"Bearer {key}"} if key.startswith("eyJ") else {}
         self._parameters = {"language": options.language} | ({} if self._headers else {"api_key": key})
-        self.films, self.images = (
-            Cache(cache / f"tmdb-{options.language}" / name, _WORKERS) for name in ("films", "images")
-        )
+        cache = cache / f"tmdb-{options.language}"
+        self._films = Cache(cache / "films")
+        super().__init__([self.service], cache, posters)
 
-    def describe(self, entries: Sequence[Entry]) -> list[Entry]:
+    def look_up(self, entries: Sequence[Entry]) -> list[Entry]:
         keys = [f"{entry.tmdb_id}|{entry.imdb_id}|{entry.year}|{entry.title}" for entry in entries]
         by_key = dict(zip(keys, entries, strict=True))
-        with self.service, expecting(self.options.tmdb_url):
-            # Asked first and alone, this also finds a bad key with one request.
-            base = self.images.fetch("Asking TMDB", ["base"], lambda _: {"base": self._image_base()})["base"]
-            films = self.films.fetch("Fetching details", keys, lambda batch: {batch[0]: self._film(by_key[batch[0]])})
+        with expecting(self.options.tmdb_url):
+            base = self._image_base()  # asked first and alone, this also finds a bad key with one request
+            films = self.service.fetch(
+                self._films, "Fetching details", keys, lambda batch: {batch[0]: self._film(by_key[batch[0]])}
+            )
             urls = {key: base + film["poster"] for key, film in films.items() if film and film["poster"]}
-            posters = download_posters(self.service, self.images, list(urls.values()), self.posters)
+            posters = self.download(self.service, list(urls.values()))
         return [
             replace(
                 entry,
@@ -99,23 +100,24 @@ class Tmdb:
         return next((tmdb_id for most in (0, 1) for gap, tmdb_id in gaps if gap == most), None)
 
     def _image_base(self) -> str:
-        if not (found := self._get("configuration")):
+        if not (found := self._films.stored(["configuration"]).get("configuration") or self._get("configuration")):
             raise Unavailable(self.options.tmdb_url, "it has no configuration; check tmdb_url")
         size = "w342" if "w342" in found["images"]["poster_sizes"] else "original"
+        self._films.store("configuration", found)
         return f"{found['images']['secure_base_url']}{size}"
 
     def _get(self, path: str, **parameters: str) -> dict[str, Any] | None:
         """The reply, or None if TMDB itself says that there is no such thing."""
         url = f"{self.options.tmdb_url.rstrip('/')}/{path}"
-        with self.service.ask(url, (401, 404), params=self._parameters | parameters, headers=self._headers) as reply:
-            if reply.status_code == 401:
-                raise InputError(f"TMDB refuses the key in {self.options.tmdb_key_variable}: it is wrong or suspended.")
-            body = reply.json()
-            if reply.status_code == 404 and body["status_code"] in _NOT_FOUND:
-                return None
-            if not body or body.get("success") is False:
-                raise Unavailable(url, "it reports an error")
-            return dict(body)
+        reply = self.service.ask(url, (401, 404), params=self._parameters | parameters, headers=self._headers)
+        if reply.status == 401:
+            raise InputError(f"TMDB refuses the key in {self.options.tmdb_key_variable}: it is wrong or suspended.")
+        body = reply.json()
+        if reply.status == 404 and body["status_code"] in _NOT_FOUND:
+            return None
+        if not body or body.get("success") is False:
+            raise Unavailable(url, "it reports an error")
+        return dict(body)
 
 
 def _letters(title: str) -> str:

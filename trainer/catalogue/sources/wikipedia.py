@@ -1,5 +1,7 @@
 """Details from Wikipedia: an article's lead and its main image, with series from Wikidata."""
 
+import logging
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +11,17 @@ from urllib.parse import urlsplit
 
 from trainer.catalogue.abstracts import sentences
 from trainer.catalogue.catalogue import Entry
-from trainer.catalogue.sources import wikidata
 from trainer.catalogue.sources.cache import Cache
-from trainer.catalogue.sources.downloads import download_posters
-from trainer.catalogue.sources.service import RETRIES, Service, Unavailable, expecting, pause
+from trainer.catalogue.sources.online import OnlineSource
+from trainer.catalogue.sources.service import Service, Unavailable, expecting
+from trainer.catalogue.sources.wikidata import ActionApi, QueryService, Wikidata
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions
 
-Page = dict[str, str]  # title, extract and image
+log = logging.getLogger(__name__)
+
+Page = dict[str, str]  # title, extract, thumbnail, and "original" where that thumbnail is not sharp
 
 TEXT_CREDIT = Credit(
     "Abstracts are shortened from Wikipedia articles, under the licence CC BY-SA 4.0.",
@@ -25,22 +29,24 @@ TEXT_CREDIT = Credit(
 )
 IMAGE_CREDIT = Credit("Images are shown as on Wikipedia, and belong to their copyright holders.")
 
-_WORKERS, _PER_SECOND, _BATCH = 3, 3, 20
+PER_SECOND, IMAGES_AT_ONCE = 3, 2  # within Wikimedia's 200 requests a minute, and its robot policy
+# Standard widths of thumbnails. For a file that is no wider the API names the original, which Wikimedia throttles.
+SHARP_WIDTHS, SOFT_WIDTHS = (330, 250), (120, 60)
+_BATCH = 20  # the most extracts in a reply
+_LONGEST_GUESS = 200  # characters; an article's title has at most 255 bytes
 _IMAGE_HOSTS = ("upload.wikimedia.org", "thumb.wikimedia.org")
 _NOT_ONE_WORK = "series|franchise|trilogy|director|producer|actor|actress|festival|studio|company"  # after "film"
 _ABOUT_A_WORK = "based on|adapted|soundtrack|album|character in"  # before it
-_QUERY = {
-    **{"action": "query", "format": "json", "formatversion": 2, "redirects": 1, "maxlag": 5},
-    **{"prop": "extracts|pageimages", "exintro": 1, "explaintext": 1, "exlimit": _BATCH},
-    **{"piprop": "thumbnail", "pithumbsize": 330, "pilicense": "any"},  # few posters are free images
-}
+_QUERY = {"action": "query", "redirects": 1, "maxlag": 5}
+_EXTRACTS = {"prop": "extracts|pageimages", "exintro": 1, "explaintext": 1, "exlimit": _BATCH}
+_IMAGES = {"prop": "pageimages", "piprop": "thumbnail|original", "pilicense": "any"}  # few posters are free images
 
 
 def is_article(url: str | None) -> bool:
     return f".{urlsplit(url or '').hostname}".endswith(".wikipedia.org")
 
 
-class Wikipedia:
+class Wikipedia(OnlineSource):
     def __init__(self, options: DetailsOptions, cache: Path, posters: Path) -> None:
         contact = (options.contact or "").strip()
         if not re.fullmatch(r"[!-~]+@[!-~]+\.[!-~]+|https?://[!-~]+", contact):
@@ -48,29 +54,37 @@ class Wikipedia:
                 "Wikimedia requires a way to reach whoever runs the requests. "
                 "Set contact under [details] in study.toml to your email address or web page."
             )
-        self.options, self.posters = options, posters
-        self.url = options.wikipedia_url.replace("{language}", options.language)
-        self.service = Service(options.requests_per_second or _PER_SECOND, contact)
-        self.wikidata = wikidata.Wikidata(self.service, options.wikidata_url, options.language)
-        self.caches = {
-            name: Cache(cache / f"wikipedia-{options.language}" / name, _WORKERS if name in ("pages", "images") else 1)
-            for name in ("articles", "pages", "series", "images")
-        }
+        self.options, self.url = options, options.wikipedia_url.replace("{language}", options.language)
+        pace, cache = options.requests_per_second or PER_SECOND, cache / f"wikipedia-{options.language}"
+        self._api, queries = ActionApi(pace, contact=contact), QueryService(pace, contact=contact)
+        self._media = Service(pace, IMAGES_AT_ONCE, contact)
+        self._wikidata, self._leads = Wikidata(options, queries, self._api, cache), Cache(cache / "leads")
+        self._soft = 0  # posters whose thumbnail is not sharp
+        super().__init__([queries, self._api, self._media], cache, posters)
 
     def describe(self, entries: Sequence[Entry]) -> list[Entry]:
-        with self.service:
-            pages = self._find_pages(entries)
-            titles = [page["title"] for page in pages.values()]
-            series = self.caches["series"].fetch("Finding series", titles, self.wikidata.series, wikidata.BATCH)
-            urls = [page["image"] for page in pages.values() if page["image"]]
-            posters = download_posters(self.service, self.caches["images"], urls, self.posters)
+        described = super().describe(entries)
+        if self._soft:
+            log.info(
+                "Posters too narrow for a thumbnail of over %s pixels: %s. To fetch their originals, which Wikimedia "
+                "may throttle, set narrow_originals under [details].",
+                SOFT_WIDTHS[0],
+                f"{self._soft:,}",
+            )
+        return described
+
+    def look_up(self, entries: Sequence[Entry]) -> list[Entry]:
+        pages = self._find_pages(entries)
+        series = self._wikidata.series([page["title"] for page in pages.values()])
+        urls = {item: self._poster_url(page) for item, page in pages.items()}
+        posters = self.download(self._media, list(filter(None, urls.values())))
         return [
             replace(
                 entry,
                 abstract=page["extract"],
-                source_url=self.wikidata.article_url(page["title"]),
-                poster=posters.get(page["image"]),
-                series=entry.series or tuple(series[page["title"]] or ()),
+                source_url=self._wikidata.article_url(page["title"]),
+                poster=posters.get(urls[entry.id]),
+                series=entry.series or tuple(series.get(page["title"], ())),
             )
             if (page := pages.get(entry.id))
             else entry
@@ -80,28 +94,35 @@ class Wikipedia:
     def credits(self) -> list[Credit]:
         return [IMAGE_CREDIT]
 
+    def _poster_url(self, page: Page) -> str:
+        if "original" in page:
+            if self.options.narrow_originals:
+                return page["original"]
+            self._soft += 1
+        return page.get("thumbnail", "")
+
     def _find_pages(self, entries: Sequence[Entry]) -> dict[str, Page]:
-        imdb_ids = [entry.imdb_id for entry in entries if entry.imdb_id]
-        articles = self.caches["articles"].fetch("Finding articles", imdb_ids, self.wikidata.articles, wikidata.BATCH)
-        options = {
-            entry.id: (articles[entry.imdb_id] or []) if entry.imdb_id else self._guesses(entry) for entry in entries
-        }
+        articles = self._wikidata.articles([entry.imdb_id for entry in entries if entry.imdb_id])
+        options = {e.id: articles[e.imdb_id] if e.imdb_id in articles else self._guesses(e) for e in entries}
         titles = [title for candidates in options.values() for title in candidates]
-        pages = self.caches["pages"].fetch("Fetching abstracts", titles, self._pages, _BATCH)
+        pages = self._api.fetch(self._leads, "Fetching abstracts", titles, self._pages, _BATCH)
         found = {}
         for entry in entries:
             candidates = [pages[title] for title in options[entry.id] if pages[title]]
             fitting = [page for page in candidates if self._fits(entry, page)]
             # Wikidata's word is enough, unless it names a redirect: that may lead to the novel, or to the director.
-            named = [page for page in candidates if entry.imdb_id and page["title"] in options[entry.id]]
+            named = [page for page in candidates if page["title"] in articles.get(entry.imdb_id or "", ())]
             if choice := fitting or named:
                 found[entry.id] = choice[0]
         return found
 
     def _guesses(self, entry: Entry) -> list[str]:
         """The names that Wikipedia's conventions give an article, from the most specific."""
-        name, kind = re.sub(r"[#<>\[\]|{}]", "", entry.title)[:200], self.options.kind
-        return [f"{name} ({entry.year} {kind})"] * bool(entry.year) + [f"{name} ({kind})", name] if name else []
+        name, kind = re.sub(r"[#<>\[\]|{}]", "", entry.title)[:_LONGEST_GUESS], self.options.kind
+        if not name:
+            return []
+        undated = [f"{name} ({kind})", name]
+        return [f"{name} ({entry.year} {kind})", *undated] if entry.year else undated
 
     def _fits(self, entry: Entry, page: Page) -> bool:
         """Whether the article opens by naming this kind of item and its year, give or take one."""
@@ -116,23 +137,26 @@ class Wikipedia:
 
     def _pages(self, titles: Sequence[str]) -> dict[str, Page]:
         with expecting(self.url):
-            pages, renamed = self._collect(titles)
+            pages, renamed = self._collect(titles, _IMAGES | _EXTRACTS | {"pithumbsize": SHARP_WIDTHS[0]})
+            images = self._images_of(pages)
             found = {}
             for title in titles:
                 final = title
                 for _ in renamed:  # a redirect may lead to another, or round in a circle
                     final = renamed.get(final, final)
                 if final and final not in renamed and not (page := pages[final]).keys() & {"missing", "invalid"}:
-                    found[title] = {"title": final, "extract": page["extract"], "image": self._image(page)}
+                    found[title] = {"title": final, "extract": page["extract"]} | images[final]
             return found
 
-    def _collect(self, titles: Sequence[str]) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
+    def _collect(
+        self, titles: Sequence[str], asked: dict[str, Any]
+    ) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
         """The pages from all parts of a reply, and each title's new name ("" where it leads to no article)."""
         pages: dict[str, dict[str, Any]] = {}
         renamed: dict[str, str] = {}
         continuation: dict[str, str] = {}
         for _ in range(2 * _BATCH):
-            body = self._query({"titles": "|".join(titles)} | continuation)
+            body = self._api.call(self.url, **_QUERY, **asked, **continuation, titles="|".join(titles))
             query = body["query"]
             for move in query.get("normalized", []) + query.get("redirects", []):
                 renamed[move["from"]] = "" if "tofragment" in move else move["to"]  # a section of another's article
@@ -144,20 +168,34 @@ class Wikipedia:
                 return pages, renamed
         raise Unavailable(self.url, "its reply never ends")
 
-    def _image(self, page: dict[str, Any]) -> str:
-        url: str = page.get("thumbnail", {}).get("source", "")
-        if url and urlsplit(url).netloc not in (*_IMAGE_HOSTS, urlsplit(self.url).netloc):
+    def _images_of(self, pages: dict[str, dict[str, Any]]) -> dict[str, Page]:
+        """Each page's widest real thumbnail. `pages` hold the first width; the next are asked for where needed."""
+        images: dict[str, Page] = {title: {} for title in pages}
+        for width in SHARP_WIDTHS + SOFT_WIDTHS:
+            if width != SHARP_WIDTHS[0]:
+                pages, _ = self._collect(list(pages), _IMAGES | {"pithumbsize": width})
+            for title, page in pages.items():
+                if "thumbnail" in page and not _names_the_original(page, width):
+                    images[title]["thumbnail"] = self._image_url(page)
+                elif "thumbnail" in page and width == SHARP_WIDTHS[-1]:
+                    images[title]["original"] = self._image_url(page)
+            pages = {title: page for title, page in pages.items() if _names_the_original(page, width)}
+            if not pages:
+                break
+        return images
+
+    def _image_url(self, page: dict[str, Any]) -> str:
+        url: str = page["thumbnail"]["source"]
+        if urlsplit(url).hostname not in (*_IMAGE_HOSTS, urlsplit(self.url).hostname):
             raise Unavailable(self.url, f"it names an image on an unknown host, {url}")
         return url
 
-    def _query(self, parameters: dict[str, str]) -> dict[str, Any]:
-        for _ in range(RETRIES + 1):
-            with self.service.ask(self.url, params=_QUERY | parameters) as reply:
-                body = reply.json()
-                error = body.get("error") or next(iter(body.get("errors", [])), None)
-                if not error:
-                    return dict(body)
-                if error["code"] not in ("maxlag", "ratelimited"):
-                    raise Unavailable(self.url, f"it reports the error {error['code']}")
-            pause(reply)
-        raise Unavailable(self.url, "its servers are overloaded")
+
+def _names_the_original(page: dict[str, Any], width: int) -> bool:
+    """Whether the thumbnail that the API gives for this width is in truth the file itself."""
+    if "thumbnail" not in page:
+        return False
+    path = urlsplit(page["thumbnail"]["source"]).path
+    if "original" in page:
+        return bool(path == urlsplit(page["original"]["source"]).path)
+    return "/thumb/" not in path and page["thumbnail"].get("width", math.inf) <= width
