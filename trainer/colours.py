@@ -1,5 +1,7 @@
 """Each recommender's colour, the same in figures, reports and the dashboard. Safe for colour-blind readers."""
 
+from collections.abc import Iterable
+from itertools import cycle
 from zlib import crc32
 
 _BUILT_IN = {
@@ -17,3 +19,10 @@ _OTHERS = ("#44aa99", "#999933", "#cc6677", "#6f63c9", "#117733", "#ddcc77", "#a
 
 def colour(recommender: str) -> str:
     return _BUILT_IN.get(recommender) or _OTHERS[crc32(recommender.encode()) % len(_OTHERS)]
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """A built-in name keeps its colour. The others take unused ones in turn, which repeat only after the last."""
+    names = list(dict.fromkeys(names))
+    unused = cycle([*_OTHERS, *(value for name, value in _BUILT_IN.items() if name not in (*names, "gain"))])
+    return {name: _BUILT_IN.get(name) or next(unused) for name in names}

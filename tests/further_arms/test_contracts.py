@@ -13,7 +13,10 @@ SHOWN = ("rating", "grid", "pair")
 ARMS = [
     *(("gslim-plus", format, None) for format in (*SHOWN, "search")),
     *(("gslim-dynamic", format, None) for format in ("rating",)),
-    *(("pop", format, "regression") for format in SHOWN),
+    *(("gslim", format, None) for format in ("grid", "pair")),
+    *((method, format, None) for method, format in zip(("helf", "random", "maxvol"), SHOWN, strict=True)),
+    *(("random", format, "regression") for format in SHOWN),
+    *(("tree", "rating", recommender) for recommender in (None, "ease")),
     ("gslim-plus", "pair", "ease"),
     ("trainer.arms.ease:Ease", "rating", None),
 ]

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from trainer.arms import Answers, Training, Unsuitable
 from trainer.arms.contract import synthetic_ratings
 from trainer.arms.ease import Ease
+from trainer.arms.features import answer_features, mean_ratings
 from trainer.arms.questionnaires.plus import Plus
-from trainer.arms.recommenders.regression import answer_features, mean_ratings
 from trainer.formats import RATING
 from trainer.models import question_search
 from trainer.models.panel import fit_panel

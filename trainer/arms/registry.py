@@ -23,6 +23,10 @@ BUILT_IN = {
     "greedy": "trainer.arms.questionnaires.simple:Greedy",
     "gslim-plus": "trainer.arms.questionnaires.plus:Plus",
     "gslim-dynamic": "trainer.arms.questionnaires.dynamic:Dynamic",
+    "random": "trainer.arms.questionnaires.baselines:Random",
+    "helf": "trainer.arms.questionnaires.baselines:Helf",
+    "maxvol": "trainer.arms.questionnaires.baselines:MaxVol",
+    "tree": "trainer.arms.questionnaires.tree:Tree",
     SEARCH: "trainer.arms.questionnaires.simple:NoQuestions",
 }
 RECOMMENDERS = {

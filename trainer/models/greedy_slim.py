@@ -1,5 +1,6 @@
 """Greedy SLIM: W starts at zero, and each round fills the row that lowers the SLIM loss most."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,14 +46,17 @@ def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray
     empty_loss = gram.diagonal.sum()
     questions, drops, columns, weights = [], [], [np.empty(0, np.intp)], [np.empty(0)]
     rows = min(rows, int(np.count_nonzero(bounds)))
+
+    def drops_of(batch: NDArray[np.intp], to_beat: float) -> Floats:
+        return np.asarray(excess.squares(batch, to_beat * divisors[batch]) / divisors[batch])
+
     with task("Fitting Greedy SLIM", rows) as advance:
         for done in range(rows):
             if done >= FIRST_CONDENSING and done.bit_count() == 1 and rows >= 2 * done and bounds.any():
                 excess = excess.condensed(np.flatnonzero(bounds))
-            leaders = _leaders(excess, bounds, divisors, NOISE * empty_loss)
-            if not len(leaders):
+            if not len(tied := leaders(drops_of, bounds, NOISE * empty_loss)):
                 break
-            best = leaders[block.items[leaders].argmin()]
+            best = tied[block.items[tied].argmin()]
             ranks, row = excess.fill(best, divisors[best])
             questions.append(block.items[best])
             drops.append(bounds[best])
@@ -65,14 +69,17 @@ def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray
     return GreedySlim(np.array(questions, np.intp), filled, np.array(drops), empty_loss - np.cumsum(drops))
 
 
-def _leaders(excess: ComputedExcess | StoredExcess, bounds: Floats, divisors: Floats, noise: float) -> NDArray[np.intp]:
-    """The rows that share the largest drop. Renews `bounds` where it has to look, and makes it exact for those rows."""
+def leaders(drops_of: Callable[[NDArray[np.intp], float], Floats], bounds: Floats, noise: float) -> NDArray[np.intp]:
+    """The rows that share the largest drop. Renews `bounds` where it has to look, and makes it exact for those rows.
+
+    `drops_of(rows, to_beat)` may give an upper bound for a drop that is below `to_beat`.
+    """
     stale, best, size = np.flatnonzero(bounds), 0.0, FIRST_BATCH
     while len(stale):
         if len(stale) > size:
             stale = stale[np.argpartition(-bounds[stale], size)]
         batch, stale = stale[:size], stale[size:]
-        drops = excess.squares(batch, best * divisors[batch]) / divisors[batch]
+        drops = drops_of(batch, best)
         bounds[batch] = drops = np.where(drops > noise, drops, 0)
         best = max(best, drops.max() * (1 - TIE))
         stale = stale[bounds[stale] >= best]

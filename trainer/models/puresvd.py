@@ -20,6 +20,8 @@ BLOCK = 32  # vectors that are added to the basis at a time
 BASIS_PER_RANK, SPARE_BASIS = 1.75, 250  # ratings usually converge with a basis of about this size
 GROWTH = 1.15  # of the basis, each time that it proves too small
 PROJECTED_AT_ONCE = 128  # vectors, few enough to stay in the processor's cache
+LEAST_GROWTH = 1.01  # of the volume, for which `maxvol` still swaps a row
+MOST_SWAPS = 1000  # ends its search where the vectors are so degenerate that all volumes are zero
 PARTS = 8  # of a product, for the threads; fixed, so that rounding does not depend on the number of cores
 
 
@@ -36,6 +38,28 @@ def puresvd(matrix: csr_array, rank: int) -> Factors:
 def project(matrix: csr_array, vectors: Factors) -> Factors:
     """Return XV, users × rank."""
     return np.hstack(in_spans(lambda columns: matrix @ vectors[:, columns], vectors.shape[1], PROJECTED_AT_ONCE))
+
+
+def maxvol(vectors: Factors) -> NDArray[np.intp]:
+    """Return as many rows as `vectors` has columns, such that no exchange of one row enlarges their determinant.
+
+    Writing every row in terms of the chosen ones gives the factor by which each exchange would change it. The rows
+    come in the order in which each adds most volume to those before it.
+    """
+    table = vectors.astype(np.float64)
+
+    def greedily(rows: NDArray[np.float64]) -> NDArray[np.intp]:
+        return np.asarray(linalg.qr(rows.T, mode="r", pivoting=True)[1][: table.shape[1]], np.intp)
+
+    with one_blas_thread():
+        chosen = greedily(table)
+        for _ in range(MOST_SWAPS):
+            factors = np.abs(table @ np.linalg.pinv(table[chosen]))
+            row, place = np.unravel_index(factors.argmax(), factors.shape)
+            if factors[row, place] < LEAST_GROWTH:
+                break
+            chosen[place] = row
+        return chosen[greedily(table[chosen])]
 
 
 def _lanczos(matrix: csr_array, rank: int) -> Factors:

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from trainer.arms.answers import BoolArray, FloatArray, IntArray
+from trainer.arms.features import answer_features, mean_ratings, pair_features
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Questionnaire
-from trainer.arms.recommenders.regression import Regression, answer_features, candidates_of, mean_ratings, panel_of
+from trainer.arms.recommenders.regression import Regression, candidates_of, panel_of
 from trainer.arms.training import Training
 from trainer.formats import NONE, Grid, Pair
 
@@ -56,16 +57,11 @@ def _questions(training: Training, tail_weight: float) -> IntArray:
     panel, candidates, format = training.common(panel_of), candidates_of(training), training.format
     users = slice(WORK // training.questions)
     ratings = panel.ratings[users].T[candidates]
-    means = mean_ratings(ratings)
 
     def features(partner: int) -> FloatArray:
-        if not isinstance(format, Pair):
-            return answer_features(format, ratings, means)
-        pairs = np.zeros((2 * len(ratings), ratings.shape[1]), np.float32)
-        pairs[::2] = ratings
-        if partner != NONE:
-            pairs[1::2] = ratings[partner]
-        return answer_features(format, pairs, means)
+        if isinstance(format, Pair):
+            return pair_features(ratings, np.zeros_like(ratings[0]) if partner == NONE else ratings[partner])
+        return answer_features(format, ratings, mean_ratings(ratings))
 
     chosen = choose_questions(
         features,

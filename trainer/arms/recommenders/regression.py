@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
+from trainer.arms.features import answer_features, mean_ratings
 from trainer.arms.method import Arrays, Parameter, Parameters, Recommender, Unsuitable
 from trainer.arms.training import Training
 from trainer.formats import EQUAL, LIKED, NONE, PICKED, Format, Grid, Pair, Rating, Search
@@ -39,27 +40,6 @@ def _panel_users(training: Training) -> IntArray:
 def candidates_of(training: Training) -> IntArray:
     """Return the panel's columns that may be asked about."""
     return np.flatnonzero(training.askable[training.common(panel_of).columns])[:CANDIDATES]
-
-
-def answer_features(format: Format, stars: FloatArray, means: FloatArray) -> FloatArray:
-    """Turn items × users of ratings, or of coded answers, into questions × features × users of the answers.
-
-    A rating has two features: "known", and the rating less the item's mean. An item of a grid has one: "picked". Two
-    items that follow each other make a pair, with three: "left wins", "right wins" and "equal". A named favourite
-    counts as picked.
-    """
-    if isinstance(format, Rating):
-        known = stars > 0
-        return np.stack([known, known * (stars - means[:, None])], axis=1, dtype=np.float32)
-    if isinstance(format, Pair):
-        left, right = np.moveaxis(format.respond(np.moveaxis(np.stack([stars[::2], stars[1::2]]), 0, -1)), -1, 0)
-        return np.stack([left == PICKED, right == PICKED, left == EQUAL], axis=1, dtype=np.float32)
-    return (stars >= LIKED)[:, None].astype(np.float32)
-
-
-def mean_ratings(ratings: FloatArray) -> FloatArray:
-    means: FloatArray = ratings.sum(axis=1) / (ratings > 0).sum(axis=1, dtype=np.float32).clip(1)
-    return means
 
 
 class Regression(Recommender):
