@@ -14,13 +14,16 @@ from study_app.study.design_lock import changed_since_training
 from study_app.study.first_admin import create_first_admin
 from study_app.study.folder import SETTINGS
 from trainer.errors import InputError
-from trainer.options.data import MOVIELENS, SERVICES
+from trainer.options.data import DETAILS_NAMES, FEEDBACK, MOVIELENS
 
 
 @click.command("init")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--ratings", metavar="SOURCE", help="A data set's name, a zip, a folder or one file.")
-@click.option("--details", metavar="wikipedia|tmdb|FOLDER", help="Posters and abstracts.  [default: wikipedia]")
+@click.option(
+    "--feedback", type=click.Choice(FEEDBACK, case_sensitive=False), help="What the ratings are.  [default: stars]"
+)
+@click.option("--details", metavar="wikipedia|tmdb|none|FOLDER", help="Posters and abstracts.  [default: wikipedia]")
 @click.option("--contact", metavar="EMAIL", help="Your address, which Wikimedia requires of whoever fetches details.")
 @click.option(
     "--from",
@@ -34,6 +37,7 @@ from trainer.options.data import MOVIELENS, SERVICES
 def command(
     folder: Path,
     ratings: str | None,
+    feedback: str | None,
     details: str | None,
     contact: str | None,
     earlier: Path | None,
@@ -41,7 +45,7 @@ def command(
 ) -> None:
     """Create a study in DIR, with a commented study.toml that describes the paper's study, or from an earlier one."""
     if earlier and not is_package(earlier):
-        if ratings or details or contact:
+        if ratings or feedback or details or contact:
             raise click.UsageError(f"--from takes every setting from {earlier}. Edit the new {SETTINGS} afterwards.")
         _copy(earlier, folder, force)
         return
@@ -50,7 +54,8 @@ def command(
     table = read_settings(earlier / SETTINGS).model_dump(mode="json", exclude_unset=True) if earlier else {}
     for section, key, value in (
         ("ratings", "source", ratings and _source("--ratings", ratings, tuple(MOVIELENS))),
-        ("details", "source", details and _source("--details", details, SERVICES)),
+        ("ratings", "feedback", feedback),
+        ("details", "source", details and _source("--details", details, DETAILS_NAMES)),
         ("details", "contact", contact),
     ):
         if value:

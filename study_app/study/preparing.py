@@ -43,6 +43,7 @@ def catalogue_of(study: Study) -> Catalogue:
         _anchored(settings.details, folder),
         _anchored(settings.catalogue, folder),
         cache=folder / CACHE,
+        item=settings.study.item,
     )
 
 

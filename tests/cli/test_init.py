@@ -66,6 +66,14 @@ def test_one_source_of_the_design_is_needed(folder, tmp_path):
     assert "belongs to the study" in gslim("init", folder / "bundle/new", "--from", folder, status=1)
 
 
+def test_clicks_without_details_make_a_study(data, tmp_path):
+    gslim("init", tmp_path / "new", "--ratings", data / "ratings", "--details", "None", "--feedback", "clicks")
+    settings = Study.open(tmp_path / "new").settings
+    assert (settings.details.source, settings.ratings.feedback) == ("none", "clicks")
+    gslim("prepare", tmp_path / "new")
+    assert "added: 2" in gslim("simulate", tmp_path / "new", "--participants", 2)
+
+
 def test_a_shared_design_takes_other_data(data, tmp_path):
     (package := tmp_path / "package").mkdir()
     (package / "study.toml").write_text('[ratings]\nsource = "theirs"\n[protocol]\nquestions = 3\n')
