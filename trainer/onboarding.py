@@ -112,14 +112,14 @@ class Onboarding:
         """Tune and fit one arm on a source of ratings or a data frame, for lists of `n` items from `pool`.
 
         `options` are the keys of [arms.NAME] in study.toml, such as `format` and `questions`, and those of [ratings],
-        such as `feedback` and `user_column`. The method is "gslim" by default.
+        such as `feedback` and `user_column`. `show` lists further columns to keep. The method is "gslim" by default.
         """
         from trainer.bundle.build import train_bundle
         from trainer.catalogue import plain_catalogue
         from trainer.evaluation.recipe import Recipe
         from trainer.options.data import RatingsOptions
 
-        reading = {key: options.pop(key) for key in list(options) if key in RatingsOptions.model_fields}
+        reading = {key: options.pop(key) for key in list(options) if key in (*RatingsOptions.model_fields, "show")}
         method = reference(method or (SEARCH if options.get("format") == "search" else "gslim"))
         name = method if method in BUILT_IN and method not in RESERVED_NAMES else "own"
         if recommender is not None:
