@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from trainer.arms import FloatArray, Parameters
-from trainer.colours import colour
+from trainer.colours import colours
 from trainer.evaluation.experiment import NOVELTIES, Cell, Choice, Evaluation, Targets
 from trainer.evaluation.paper import Published
 from trainer.evaluation.recipe import written
@@ -44,7 +44,7 @@ def draw_figures(folder: Path, evaluation: Evaluation, paper: Published | None) 
 
 def _style(evaluation: Evaluation, arm: str) -> dict[str, Any]:
     marker = MARKERS[list(evaluation.experiment.entries).index(arm) % len(MARKERS)]
-    return {"color": colour(arm), "marker": marker, "markersize": 4.5}
+    return {"color": colours(evaluation.experiment.entries)[arm], "marker": marker, "markersize": 4.5}
 
 
 def _means(evaluation: Evaluation, cells: Sequence[Cell]) -> FloatArray:
@@ -68,7 +68,7 @@ def _curves(
                 values, low, high = _means(evaluation, cells)
                 style = _style(evaluation, arm)
                 panel.plot(counts, values, label=f"{arm} ({format})" if mixed and format not in arm else arm, **style)
-                panel.fill_between(counts, low, high, color=colour(arm), alpha=0.12, linewidth=0)
+                panel.fill_between(counts, low, high, color=style["color"], alpha=0.12, linewidth=0)
                 published = {cell.questions: value for cell in cells if paper and (value := paper.value(cell))}
                 if paper and published:
                     label = f"{arm} (paper, {paper.name})"
