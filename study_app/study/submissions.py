@@ -1,6 +1,7 @@
 """Reading a platform's list of submissions: Prolific's export, or any table of ids and statuses."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,9 @@ def read_submissions(
         "id": (id_column,) if id_column else ids,
         "status": (status_column or "Status",),
     }
-    optional = {"session": ("Submission id", "session_id")}
+    optional: dict[str, Sequence[str]] = {}
+    if recruitment.session_parameter:
+        optional["session"] = ("Submission id", recruitment.session_parameter)
     if recruitment.site:
         optional["code"] = ("Completion code",)
     header = find_header(file, wanted | optional, optional, None)
@@ -65,24 +68,34 @@ def read_submissions(
     kept = list(dict.fromkeys(_choose(name, offered, file) for name in demographics))
 
     sheet = read_sheet(file, wanted | optional | {f"kept {name}": (name,) for name in kept}, optional=optional)
-    columns = {name: sheet.text(f"kept {name}") for name in kept}
     submissions = []
-    for row, (given, status, session, code) in enumerate(
-        zip(*map(sheet.text, ("id", "status", "session", "code")), strict=True)
-    ):
-        if not given or not status:
-            raise sheet.error(row, f"{sheet.columns['status' if given else 'id'].heading} is empty.")
-        facts = {name: cells[row] for name, cells in columns.items() if cells[row].upper() not in _WITHHELD}
-        if max(map(len, [given, status, session, *facts.values()])) > MAX_VALUE_LENGTH:
-            raise sheet.error(row, f"a cell has more than {MAX_VALUE_LENGTH} characters.")
-        for name, value in facts.items():
-            if "@" in value or any(
-                len(each) > _LONGEST_NUMBER and each.lower() in value.lower() for each in (given, session)
-            ):
-                raise sheet.error(row, f'"{name}" holds an id or an address, so it cannot be kept.')
-        status = " ".join(re.split(r"[\s_-]+", status.casefold()))
-        submissions.append(Submission(int(sheet.lines[row]), given, status, session, code, facts))
+    for row, cells in enumerate(zip(*map(sheet.text, sheet.columns), strict=True)):
+        try:
+            submissions.append(_submission(int(sheet.lines[row]), dict(zip(sheet.columns, cells, strict=True)), kept))
+        except ValueError as problem:
+            raise sheet.error(row, str(problem)) from None
     return SubmissionList(file.name, submissions, offered, kept)
+
+
+def _submission(line: int, cells: dict[str, str], kept: list[str]) -> Submission:
+    if max(map(len, cells.values())) > MAX_VALUE_LENGTH:
+        raise ValueError(f"a cell has more than {MAX_VALUE_LENGTH} characters.")
+    given, session = _plain(cells["id"]), _plain(cells.get("session", ""))
+    status = " ".join(re.findall(r"[^\W_]+", _plain(cells["status"]).casefold()))
+    if not given or not status:
+        raise ValueError(f"the {'status' if given else 'id'} is empty. Fill it in, or remove the line.")
+    facts = {name: value for name in kept if (value := _plain(cells[f"kept {name}"])).upper() not in _WITHHELD}
+    ids = [each.lower() for each in (given, session) if len(each) > _LONGEST_NUMBER]
+    for name, value in facts.items():
+        if "@" in value or any(each in value.lower() for each in ids):
+            raise ValueError(f'"{name}" holds an id or an address, so it cannot be kept.')
+    return Submission(line, given, status, session, _plain(cells.get("code", "")), facts)
+
+
+def _plain(cell: str) -> str:
+    """The cell as it was meant: a spreadsheet may have saved the number 1004 as 1004.0."""
+    text = "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", cell).split())))
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text)
 
 
 def _choose(name: str, offered: list[str], file: Path) -> str:

@@ -121,7 +121,7 @@ def test_chosen_demographics_reach_the_export_and_the_report_with_no_id(database
         (prolific_export(LISTED, submission=lambda number: f"d{number:023x}"), [], "with other submission ids"),
         (prolific_export(LISTED, submission=lambda _: "", code="OTHER"), [], 'such as "OTHER"'),
         (f"id,status\n{prolific_id(0)},returned\n{prolific_id(0)},approved\n", [], "approved in line 3"),
-        (f"id,status\n{prolific_id(0)},\n", [], "line 2: status is empty"),
+        (f"id,status\n{prolific_id(0)},\n", [], "line 2: the status is empty"),
         (f"id,state\n{prolific_id(0)},returned\n", [], "no column 'Status'"),
         (prolific_export(LISTED), ["--demographics", "Participant id"], "These can: Time taken, Age, Sex"),
         (f"id,status,who\n{prolific_id(0)},returned,{prolific_id(0)}\n", ["--demographics", "who"], "holds an id"),
@@ -140,7 +140,7 @@ def test_any_table_of_ids_and_statuses_will_do(launch, reconcile):
     app = launch(recruitment=GENERIC)
     for name in ("Anna", "007"):
         Person(app, f"/?id={name}").consent().finish()
-    table = "Panel of May\n\nWho;Outcome\nANNA ; Rejected\n\n7;paid\n"
+    table = "Panel of May\n\nWho;Outcome\nANNA ; Rejected.\n\n7.0;paid\n"
     assert "1 rejected, 1 paid" in reconcile(table, "--yes", "--id-column", "who", "--status-column", "outcome").stdout
     assert statuses(Staff(app).log_in()) == ["completed", "excluded"]
     assert approval_list(app.extensions["site"].study) == "007\n"
