@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.protocol.designs import ARMS, shown_items, start
+from study_app.study.answering import locate
+from tests.protocol.designs import ARMS, COMPARISON, shown_items, start
 from tests.support.actors import Person, Staff
 
 
@@ -155,3 +156,23 @@ def test_the_first_page_of_each_arm_names_its_own_length(design):
         assert f"Question 1 of {pages}" in person.page
         assert progress(person.page) == (0, pages + 10)
         assert person.answer(pages + 10).finished
+
+
+def test_nothing_that_reaches_a_participant_names_an_arm_a_method_or_a_list(design):
+    arms = {f"secret-{name}": arm for name, arm in ARMS.items()}
+    arms["secret-adaptive"] = {"method": "bandit", "parameters": {"rank": 10, "sigma": 1}}
+    arms["secret-grid"] = ARMS["grid"] | {"recommender": ["ease", "itemknn"]}
+    app, met = design(arms=arms, protocol={"questions": 2, "recommendations": 2}, comparison=COMPARISON), set()
+    telling = re.compile(r"\b(secret|gslim|bandit|pop|ease|itemknn|gain|filler|fallback)\b", re.IGNORECASE)
+
+    for _ in range(3 * len(arms)):  # the longest block of the allocation
+        person = Person(app)
+        replies = [person.reply, person.consent().reply]
+        arm = locate(app.extensions["site"].study, person.link.rpartition("/")[2]).visit.arm
+        while arm not in met and not person.finished:
+            replies.append(person.answer(choice="equal", answer_1="1", answer_2="1").reply)
+        met.add(arm)
+        for reply in replies:
+            assert not telling.search(reply.text + str(reply.headers)), arm
+            assert "Set-Cookie" not in reply.headers
+    assert met == set(arms)

@@ -60,15 +60,6 @@ def test_someone_who_knows_no_film_finishes_with_fallbacks_and_fillers(app, admi
     assert {row["flag_knew_none"] for row in admin.table("participants")} == {"1"}
 
 
-def test_nothing_that_reaches_the_browser_names_an_arm_and_no_step_sets_a_cookie(app):
-    person = Person(app)
-    replies = [person.reply, person.consent().reply, *(person.answer().reply for _ in range(20))]
-    assert person.finished
-    for reply in replies:
-        assert not re.search(r"\b(gslim|bandit|gain|filler|fallback)\b", reply.text + str(reply.headers), re.IGNORECASE)
-        assert "Set-Cookie" not in reply.headers
-
-
 @pytest.mark.parametrize("rating", ["", "6", "-1", "3.5", "three"])
 def test_an_invalid_rating_shows_the_same_step_with_a_message(app, admin, rating):
     person = Person(app).consent()
