@@ -1,5 +1,7 @@
 """Grids, pairs, search, scales and lists side by side, in a browser."""
 
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
@@ -155,3 +157,15 @@ def test_these_pages_are_accessible_on_a_phone_and_a_desktop(design, serve, new_
     for pages in (1, 1, 1, 5):  # two scales, a number, and the lists side by side
         look(person.answer(pages, **points))
     expect(page.get_by_role("group", name="Which is best?").get_by_role("radio")).to_have_count(3)
+
+
+@pytest.mark.parametrize("pictures", [True, False])
+def test_the_longest_words_stay_within_a_small_phone(design, serve, new_page, pictures):
+    app, page, word = design(arms=ARMS), new_page(320, 568), "Donaudampfschifffahrtsgesellschaft" * 2
+    address, items = serve(app), app.extensions["site"].study.path.items
+    bare = {} if pictures else {"poster": None, "small_poster": None, "abstract": ""}
+    items |= {key: replace(item, title=word, facts={"Author": word}, **bare) for key, item in items.items()}
+    for arm in ("rating", "grid", "pair"):
+        page.goto(address + start(app, arm).link)
+        expect(page.locator("main")).to_contain_text(f"{word} 2001 {'Author ' if arm == 'rating' else ''}{word}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
