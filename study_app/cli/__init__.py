@@ -27,6 +27,7 @@ JOBS = {
         "export": "Write the answers as CSV files, or the payment file.",
         "analyze": "Compute the results, and write the report.",
         "share": "Pack the data, report and design for publication.",
+        "api": "Serve one arm as a JSON service.",
     },
     "Experiment offline, on ratings alone": {
         "evaluate": "Compare questionnaires.",
