@@ -27,7 +27,7 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
     """Say who did best, by how much, how surely and at what cost, from the contrasts of that outcome and the time."""
     plan, measure = rule.plan, rule.plan.primary
     rivals = [name for name in plan.having(measure) if name != CONTROL]
-    if len(rivals) < 2:
+    if len(rivals) < 2 or measure.family == "questions":  # side by side, the control is a list like any other
         rivals = plan.having(measure)
     values = _values(tallies, measure, rivals)
     ranked = sorted(values, key=values.__getitem__, reverse=plan.better != "lower")
@@ -45,6 +45,9 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
     winner = leader if len(wins) == len(rivals) - 1 else None
 
     sentences = [*levels, _lead(lead, leader, len(rivals), rule)]
+    if len(rivals) < len(plan.having(measure)):
+        control = cell(ratio(tallies, measure, CONTROL), measure).value
+        sentences[0] += f" The control list, {CONTROL}, which ignores the answers, had {measure.level(control)}."
     if len(rivals) > 2:
         sentences.append(_survivors(among, rule))
     declared = next(each for each in made.values() if each.primary)

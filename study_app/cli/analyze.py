@@ -102,6 +102,7 @@ def _print(results: Results) -> None:
     for table in (tables[name] for name in IN_THE_TERMINAL if name in tables):
         print_table(table.caption, table.header, table.body)
         click.echo(click.wrap_text(table.note) + "\n")
-    click.echo(click.wrap_text(f"Primary contrast. {finding(results, results.outcomes)}") + "\n")
+    if results.opening.sentences and results.plan.pair:
+        click.echo(click.wrap_text(f"Primary contrast. {finding(results, results.outcomes)}") + "\n")
     click.secho(click.wrap_text(results.opening.headline), bold=True)
     click.echo(click.wrap_text(" ".join(results.opening.sentences)))

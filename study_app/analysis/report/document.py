@@ -15,7 +15,7 @@ from study_app.analysis.report.wording import finding, moment, notices, stamp
 from study_app.analysis.results import Results
 from study_app.tidy.cells import ENCODING
 from study_app.tidy.numbers import NO_DATA, capitalised, counted
-from trainer.colours import colour
+from trainer.colours import colours
 from trainer.reporting.result_tables import latex_text
 
 PAGE = "report.html"
@@ -26,7 +26,7 @@ _templates = Environment(
 )
 _templates.filters["base64"] = lambda data: b64encode(data).decode()
 _templates.tests["starting"] = str.startswith
-_templates.globals |= {"colour": colour, "counted": counted, "capitalised": capitalised, "moment": moment}
+_templates.globals |= {"counted": counted, "capitalised": capitalised, "moment": moment}
 _templates.globals |= {"paper": paper, "rows_kept_together": ROWS_KEPT_TOGETHER}
 _templates.globals |= {"no_data": NO_DATA, "no_value": (NO_DATA, NO_VARIATION.text)}
 
@@ -61,6 +61,7 @@ def _page(results: Results, drawn: dict[str, Picture]) -> bytes:
         notices=notices(results),
         finding=finding(results, results.outcomes),
         flagged_finding=results.without_flagged and finding(results, results.without_flagged),
+        colours=colours(paper.TABLE5) | colours(results.plan.recommenders),
         tables=exhibits(results),
         pictures=drawn,
         methods=methods(results),

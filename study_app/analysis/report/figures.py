@@ -20,7 +20,7 @@ from study_app.analysis.stats.inference import Contrast, Pooled
 from study_app.tidy.measures import FAMILIES, MEASURES, TABLE4_MEASURES, TABLE5_MEASURES, Measure
 from study_app.tidy.names import CONTROL
 from study_app.tidy.numbers import NO_DATA, capitalised
-from trainer.colours import colour
+from trainer.colours import colours
 
 INK, MUTED, FAINT = "#1f2933", "#616e7c", "#d9dde3"
 WIDTH = 7.0  # inches: the text of a two-column paper
@@ -83,7 +83,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
         if contrasts := [each for each in results.outcomes.contrasts if each.family == family]:
             square = " A square marks the primary contrast." if contrasts[0].primary else ""
             caption = f"Differences in {label}, with {interval_name(results)}s.{square}"
-            yield f"contrasts_{family}", _forest(measures, contrasts), caption
+            yield f"contrasts_{family}", _forest(measures, contrasts, colours(results.plan.recommenders)), caption
     if len(results.offline) > 1:
         yield "offline_and_observed", _offline(results), "Offline beside observed, with 95% intervals."
     yield "positions", _positions(results), "Positive feedback by the order shown, with 95% intervals."
@@ -131,10 +131,10 @@ def _point(
     axes.plot(value, row, marker, color=tint, markersize=6, clip_on=False, fillstyle="none" if low is None else "full")
 
 
-def _cells(axes: Axes, measure: Measure, cells: Sequence[tuple[str, Pooled | None]]) -> None:
-    for row, (name, cell) in enumerate(cells):
+def _cells(axes: Axes, measure: Measure, cells: Mapping[str, Pooled | None], tints: Mapping[str, str]) -> None:
+    for row, (name, cell) in enumerate(cells.items()):
         if cell:
-            _point(axes, row, cell.value, (cell.low, cell.high), colour(name))
+            _point(axes, row, cell.value, (cell.low, cell.high), tints[name])
     low, high = measure.bounds
     if measure.kind == "time" or measure.name == "pages":
         axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
@@ -150,9 +150,10 @@ def _cells(axes: Axes, measure: Measure, cells: Sequence[tuple[str, Pooled | Non
 def _levels(results: Results, measures: Sequence[Measure], printed: Mapping[str, Mapping[str, float]]) -> Figure:
     cells = {name: row for name, row in results.outcomes.cells.items() if any(each.name in row for each in measures)}
     figure, panels = _panels([each.label for each in measures], list(cells))
+    tints = colours(results.plan.recommenders)
     diamond = {"marker": "D", "color": INK, "markerfacecolor": "none", "markersize": 4, "linestyle": ""}
     for measure, axes in zip(measures, panels, strict=True):
-        _cells(axes, measure, [(name, row.get(measure.name)) for name, row in cells.items()])
+        _cells(axes, measure, {name: row.get(measure.name) for name, row in cells.items()}, tints)
         for row, name in enumerate(cells):
             if name in printed:
                 axes.add_line(Line2D([printed[name][measure.name]], [row + 0.3], **diamond))  # type: ignore[arg-type]
@@ -163,7 +164,7 @@ def _levels(results: Results, measures: Sequence[Measure], printed: Mapping[str,
     return figure
 
 
-def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast]) -> Figure:
+def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast], tints: Mapping[str, str]) -> Figure:
     pairs = list(dict.fromkeys((each.first, each.second) for each in contrasts))
     measures = [measure for measure in measures if any(each.outcome == measure.name for each in contrasts)]
     shares = [measure.name for measure in measures if measure.kind == "share"]
@@ -172,7 +173,7 @@ def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast]) -> Figur
         axes.axvline(0, color=INK, linewidth=0.8)
         for each in (each for each in contrasts if each.outcome == measure.name):
             row = pairs.index((each.first, each.second))
-            tint = colour(each.second if each.first == CONTROL else each.first)
+            tint = tints[each.second if each.first == CONTROL else each.first]
             _point(axes, row, each.difference, (each.low, each.high), tint, "s" if each.primary else "o")
         alike = [each for each in contrasts if each.outcome in (shares if measure.name in shares else [measure.name])]
         reach = 1.1 * (max(abs(end or 0) for each in alike for end in (each.low, each.difference, each.high)) or 0.1)
@@ -190,12 +191,13 @@ def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast]) -> Figur
 
 def _offline(results: Results) -> Figure:
     figure, (offline, observed) = _panels(["Offline: NDCG", "Observed: Positive"], list(results.offline))
+    tints = colours(results.plan.recommenders)
     for row, (name, score) in enumerate(results.offline.items()):
-        _point(offline, row, score.ndcg, (score.ndcg_low, score.ndcg_high), colour(name))
+        _point(offline, row, score.ndcg, (score.ndcg_low, score.ndcg_high), tints[name])
     offline.set_xlim(left=0)
     offline.xaxis.set_major_locator(MaxNLocator(4))
-    cells = [(name, results.outcomes.cells[name]["positive"]) for name in results.offline]
-    _cells(observed, MEASURES["positive"], cells)
+    cells = {name: results.outcomes.cells[name]["positive"] for name in results.offline}
+    _cells(observed, MEASURES["positive"], cells, tints)
     return figure
 
 

@@ -182,7 +182,8 @@ def training(manifest: ExportManifest) -> str:
 def _arm(name: str, trained: ArmFacts, arm: ArmDesign) -> str:
     method = trained.method
     reader = (*trained.recommenders, "slim" if method in READ_WITH_SLIM else method)[0]
-    steps = [f"reads the answers with {RECOMMENDERS.get(reader, f'the recommender of {reader}')}"]
+    otherwise = "that method's own recommender" if reader == method else reader
+    steps = [f"reads the answers with {RECOMMENDERS.get(reader, otherwise)}"]
     if arm.format != "search":
         steps.insert(0, f"chooses its questions {QUESTIONNAIRES.get(method, f'by the method {method}')}")
     values = []
