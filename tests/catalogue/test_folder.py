@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from PIL import Image
 
 from tests.catalogue.shelf import build, ids, picture, write_films
-from trainer.catalogue import build_catalogue, posters, write_contact_sheet
+from trainer.catalogue import build_catalogue, contact_sheet, posters, write_contact_sheet
 from trainer.errors import InputError
 from trainer.items import Credit, Item
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
@@ -187,7 +189,19 @@ def test_the_contact_sheet_shows_lists_series_and_dropped_items(catalogue, tmp_p
     write_contact_sheet(tmp_path / "sheet.html", catalogue(), {"Questions": [1, 0]})
     page = (tmp_path / "sheet.html").read_text("utf-8")
     assert "1. &lt;b&gt;Bold&lt;/b&gt; (1995)" in page and "<b>" not in page
-    assert page.count("data:image/jpeg") == 2
     assert "Old (1994)" in page and "The Boat (1999)" in page.partition('id="series"')[2]
-    kept = page.partition('id="kept"')[2].partition("<h2")[0]
-    assert kept.index("id 10 · 2 ratings") < kept.index("The Boat 2 (2001) <small>id 2 · 5 ratings")
+    by_title = page.partition('id="titles"')[2].partition("<h2")[0]
+    assert by_title.index("id 10 · 2 ratings") < by_title.index("The Boat 2 (2001) <small>id 2 · 5 ratings")
+
+
+def test_the_contact_sheet_shows_every_item_with_the_likeliest_first(catalogue, tmp_path, monkeypatch):
+    def cards(*arguments):
+        write_contact_sheet(tmp_path / "sheet.html", built, *arguments)
+        kept = (tmp_path / "sheet.html").read_text("utf-8").partition('id="kept"')[2].partition("<h2")[0]
+        return re.findall(r'<img src="(\w+):.*?<p>About (\d+)', kept, re.S)
+
+    built = catalogue(min_year=0)
+    assert cards({}) == [("data", item) for item in ("3", "2", "7", "10")]
+    assert [item for _, item in cards({"List": [3]}, {2: 0.1, 0: 0.5})] == ["2", "7", "10", "3"]
+    monkeypatch.setattr(contact_sheet, "MOST_PREVIEWS", 3)
+    assert [scheme for scheme, _ in cards({})] == ["data", "data", "data", "file"]

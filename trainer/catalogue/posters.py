@@ -45,6 +45,7 @@ def store_small_poster(folder: Path, name: str) -> str:
 def shrunk(file: Path, box: tuple[int, int], most_bytes: int) -> bytes:
     """A JPEG within the box, of the best quality that keeps to the size."""
     with Image.open(file) as image:
+        image.draft("RGB", box)
         flat = _flattened(image, box)
     for quality in range(80, 0, -15):
         if len(content := _jpeg(flat, quality)) <= most_bytes:
