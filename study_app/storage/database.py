@@ -7,9 +7,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Literal
 
-from sqlalchemy import Connection, exc, text
+from sqlalchemy import Connection, exc, select, text
 
-from study_app.storage import engines, scrubbing
+from study_app.storage import engines, kept_copies, scrubbing
+from study_app.storage.tables import participants
 from trainer.errors import InputError
 from trainer.locks import locked
 
@@ -122,7 +123,7 @@ class Database:
         self._scrub_request.touch()
 
     def scrub(self) -> None:
-        """If asked to, rewrite the files so that no trace of deleted rows is left.
+        """If asked to, rewrite the files so that no trace of deleted rows is left, in the kept copies either.
 
         The request stays for a later call if a reader still needs those rows, or a large study is in use.
         """
@@ -130,6 +131,9 @@ class Database:
             requested_at = self._scrub_request.stat().st_mtime_ns  # without a request, this is the end
             with self.read() as connection:
                 rewrite = scrubbing.may_rewrite(connection)
+                withdrawn = connection.scalars(select(participants.c.code).where(participants.c.withdrawn)).all()
+            for copy in kept_copies.databases(self.file.parent):
+                kept_copies.erase(copy, withdrawn)
             with self._sole_writer(), self.read() as connection:
                 scrub = scrubbing.scrub_sqlite if self.is_sqlite else scrubbing.scrub_postgresql
                 if scrub(connection, rewrite) and self._scrub_request.stat().st_mtime_ns == requested_at:

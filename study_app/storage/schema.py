@@ -1,20 +1,18 @@
 """Bringing a database to this release's schema, and copying one."""
 
 import logging
-import secrets
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, column, delete, insert, inspect, select, table, text
 
+from study_app.storage import kept_copies
 from study_app.storage.database import Database
 from study_app.storage.tables import log
 from trainer.errors import InputError
 from trainer.outputs import scratch
 
 VERSIONS = Path(__file__).with_name("migrations") / "versions"
-BACKUPS = "backups"
 ROWS_AT_ONCE = 5000
 
 logger = logging.getLogger(__name__)
@@ -41,7 +39,7 @@ def migrate(database: Database) -> None:
         if is_current(revision):  # another process was first
             return
         if revision:
-            copy = database.file.parent / kept_name("before-migration") / database.file.name
+            copy = database.file.parent / kept_copies.new_name("before-migration") / database.file.name
             with scratch(database.file.parent) as work:
                 save_as_sqlite(database, work / copy.name)
                 copy.parent.parent.mkdir(mode=0o700, exist_ok=True)
@@ -49,11 +47,6 @@ def migrate(database: Database) -> None:
                 (work / copy.name).rename(copy)
             logger.info("Updating the database. Its earlier state is kept in %s", copy)
         upgrade(connection)
-
-
-def kept_name(purpose: str) -> str:
-    """A new path from the study's folder, under which to keep what is about to be changed."""
-    return f"{BACKUPS}/{purpose}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
 
 
 def times_of(connection: Connection, action: str) -> list[float]:

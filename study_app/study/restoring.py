@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from study_app.storage import audit, control, schema, scrubbing
+from study_app.storage import audit, control, kept_copies, schema, scrubbing
 from study_app.storage.database import Database, cause, explaining_failures
 from study_app.study.backups import remove_old_leftovers, unpack
 from study_app.study.design_lock import locked_bundle
@@ -85,7 +85,7 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
         old.mkdir(mode=0o700)
         if occupied:
             schema.save_as_sqlite(occupied, old / DATABASE)
-        kept = schema.kept_name("replaced") if leaving or occupied else None
+        kept = kept_copies.new_name("replaced") if leaving or occupied else None
         if server:
             with copy.read() as source, server.write() as target:
                 schema.upgrade(target)
@@ -112,7 +112,7 @@ def restore_bundle(file: Path, study: Study) -> None:
         if seen and digest != seen:
             raise InputError(f"The bundle in {file} is not the one that the participants saw. Use another backup.")
         (work / OLD).mkdir(mode=0o700)
-        kept = schema.kept_name("replaced") if (study.folder / BUNDLE).exists() else None
+        kept = kept_copies.new_name("replaced") if (study.folder / BUNDLE).exists() else None
         _decide(study.folder, work, {BUNDLE}, [BUNDLE], kept)
         finish_interrupted(study.folder)
 
@@ -154,7 +154,7 @@ def finish_interrupted(folder: Path) -> None:
         if plan["log"]:
             note_served_from(folder)
         if plan["kept"] and (work / OLD).exists():
-            (folder / schema.BACKUPS).mkdir(mode=0o700, exist_ok=True)
+            (folder / kept_copies.BACKUPS).mkdir(mode=0o700, exist_ok=True)
             (work / OLD).rename(folder / plan["kept"])
         flush(folder)
     (work / PLAN).unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from pathlib import Path
 from threading import Event, Thread
 
 import pytest
@@ -11,6 +12,7 @@ from sqlalchemy import select
 
 from study_app.storage.tables import metadata
 from study_app.study import Study
+from study_app.study.erasure import erase
 from study_app.study.folder import in_use
 from study_app.web import start_app
 from tests.support.actors import Person, Staff
@@ -164,6 +166,25 @@ def test_whoever_has_withdrawn_since_stays_withdrawn(database, launch, folder, f
     on_disk = b"".join(path.read_bytes() for path in folder.rglob("*.db*"))
     assert WORDS.encode() not in on_disk
     assert b"leaver" not in on_disk
+
+
+def test_a_withdrawal_reaches_the_copies_that_a_migration_and_a_restore_kept(tmp_path, file):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "formats/0.1.0/backup.zip") as archive:
+        archive.extractall(folder := tmp_path / "old")
+    gslim("backup", folder, "--out", file)
+    gslim("restore", file, folder, "--replace")
+    copies = list(folder.glob("backups/*/study.db"))
+
+    def answers(copy):
+        with closing(sqlite3.connect(copy)) as connection:
+            query = "SELECT code, count(*) FROM steps JOIN participants ON id = participant GROUP BY code"
+            return dict(connection.execute(query))
+
+    before = answers(copies[0])
+    with closing(Study.open(folder)) as study:
+        erase(study, leaver := min(before))
+    del before[leaver]
+    assert [answers(copy) for copy in copies] == [before, before]
 
 
 def rewritten(name, change):
