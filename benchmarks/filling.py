@@ -7,14 +7,14 @@ from sqlalchemy import case, func, insert, select
 
 from study_app.simulation import simulate
 from study_app.storage import control
-from study_app.storage.tables import TALLY_COLUMNS, participants, steps, tokens
+from study_app.storage.tables import TALLY_COLUMNS, participants, scores, slots, steps, tokens
 from study_app.storage.visits import token_hash
 
 ORIGINALS = 200
 DROP_OUT = 0.1
 DAYS = 30
 ANSWER = ("rating", "known", "verdict", "text", "point")
-SUMMARY = ("failed_checks", "straight_lining", *TALLY_COLUMNS)
+SUMMARY = ("failed_checks", "straight_lining", "question_pages", "question_seconds", "picked", *TALLY_COLUMNS)
 
 
 def fill(app, count, seed=0):
@@ -24,7 +24,8 @@ def fill(app, count, seed=0):
         assert not control.has_real_participants(connection), "this study has participants already"
     simulate(app, min(count, ORIGINALS), seed)
     with database.write() as connection:
-        originals = connection.execute(select(participants).where(participants.c.kind == "simulated")).mappings().all()
+        finishers = participants.c.kind == "simulated", participants.c.finished_at.is_not(None)
+        originals = connection.execute(select(participants).where(*finishers)).mappings().all()
         first = connection.scalar(select(func.max(participants.c.id))) + 1
         start, gap = time.time() - (DAYS + 1) * 86400, DAYS * 86400 / count
         copies = [_copy(random.choice(originals), first + n, start + n * gap, random) for n in range(count)]
@@ -34,6 +35,8 @@ def fill(app, count, seed=0):
         links = [{"hash": token_hash(copy["code"]), "participant": copy["id"], "owner": True} for copy in copies]
         connection.execute(insert(tokens), links)
         connection.execute(_copy_steps())
+        connection.execute(_copy_rows(slots, slots.c.number <= participants.c.steps_done))
+        connection.execute(_copy_rows(scores, participants.c.finished_at.is_not(None)))
         control.delete_rehearsals(connection)
 
 
@@ -43,6 +46,7 @@ def _copy(original, number, start, random):
     end = start + done * pace
     copy = dict(original, id=number, code=f"p{random.getrandbits(56):014x}", kind="real", steps_done=done)
     copy |= {"seed": original["id"], "started_at": start, "active_at": end, "finished_at": end, "median_seconds": pace}
+    copy["question_seconds"] = pace * original["question_pages"]
     return copy if finishes else copy | dict.fromkeys(("finished_at", "median_seconds", *SUMMARY))
 
 
@@ -59,3 +63,10 @@ def _copy_steps():
     }
     chosen = step.participant == person.seed, person.kind == "real", step.number <= person.steps_done
     return insert(steps).from_select(list(columns), select(*columns.values()).where(*chosen).order_by(person.id))
+
+
+def _copy_rows(table, condition):
+    person = participants.c
+    columns = dict(table.c.items()) | {"participant": person.id}
+    chosen = table.c.participant == person.seed, person.kind == "real", condition
+    return insert(table).from_select(list(columns), select(*columns.values()).where(*chosen).order_by(person.id))

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -47,16 +48,17 @@ def write_simulated_export(study: Study, folder: Path, *, typed_text: bool = Tru
 
 def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
     """List who finished, who is under way, and who withdrew after finishing. No export holds these recruitment ids."""
+    names = [column.name for column in PAYMENT_COLUMNS]
     with study.database.snapshot() as connection:
         people = tidy.payment_rows(connection, tidy.people(study.settings, ["real"], blind=blind))
-        kept = receipts.all_receipts(connection)
-    # Someone who is under way has not seen their code, and must not be able to claim with it.
-    records = [{**person, "own_code": person["receipt"] if person["finished"] else None} for person in people]
+        withdrawn = (_as_person(receipt, blind) for receipt in receipts.all_receipts(connection))
+        write_csv(file, PAYMENT_COLUMNS, ([each.get(name) for name in names] for each in chain(people, withdrawn)))
+
+
+def _as_person(receipt: receipts.Receipt, blind: bool) -> dict[str, object]:
     flags = [name for name in tidy.PAYMENT_FLAGS if not (blind and name in tidy.ANSWER_FLAGS)]
-    for receipt in kept:
-        raised = {f"flag_{name}": name in receipt.flags for name in flags}
-        records.append(asdict(receipt) | raised | {"status": "withdrawn", "finished": 1, "under_way": 0})
-    write_csv(file, PAYMENT_COLUMNS, ([record.get(column.name) for column in PAYMENT_COLUMNS] for record in records))
+    raised = {f"flag_{name}": name in receipt.flags for name in flags}
+    return asdict(receipt) | raised | {"status": "withdrawn", "finished": 1, "under_way": 0}
 
 
 def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, typed_text: bool) -> None:

@@ -54,6 +54,11 @@ def count_real_participants(connection: Connection) -> int:
     return connection.execute(select(func.count()).where(_REAL)).scalar_one()
 
 
+def count_records(connection: Connection) -> int:
+    """Of every kind."""
+    return connection.execute(select(func.count()).select_from(participants)).scalar_one()
+
+
 def first_result_at(connection: Connection) -> float | None:
     """When the first real participant finished. Before that there was nothing to look at."""
     moment: float | None = connection.scalar(select(_FIRST_RESULT))

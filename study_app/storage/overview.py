@@ -1,118 +1,173 @@
-"""What the dashboard shows, summed up from the tidy tables."""
+"""What the admin pages show, summed up from the tidy tables. `who` is always a selection of `tidy.people`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Result,
-    Row,
     RowMapping,
     Select,
     Subquery,
+    Table,
     and_,
     case,
     func,
-    literal,
     or_,
     select,
 )
 
 from study_app.storage.tables import TALLY_COLUMNS, scores, slots, steps
 from study_app.storage.tidy import FLAGS
-from study_app.tidy.flow import Flow
 from study_app.tidy.names import CONTROL
-from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Tallies
+from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Numbers, Tallies
+
+Alike = Counter[tuple[Any, ...]]  # how many people have each distinct row
+
+_SEED_PART = 2**31  # of a seed, so that the sum of many fits a database's integer
+
+
+class Addable(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+Total = TypeVar("Total", bound=Addable)
+
+
+class RunningTotals:
+    """Totals over those who completed, which a worker keeps between one page and the next.
+
+    A finisher's answers never change, so only those who have finished since are read. If the earlier ones are no longer
+    the same people, as after an exclusion or a withdrawal, all are read again.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[float, tuple[Any, ...], Any]] = {}  # last finish, fingerprint, total
+
+    def read(
+        self, connection: Connection, who: Subquery, name: Hashable, query: Callable[[Connection, Subquery], Total]
+    ) -> Total:
+        """Return `query` of the completed among `who`. The `name` stands for `who`. The connection is a snapshot."""
+        until, fingerprint, kept = self._kept.get((name, query), (0.0, None, None))
+        completed, earlier = who.c.progress == "completed", who.c.finished_at <= until
+        sums = func.count(), func.sum(who.c.id), func.sum(who.c.seed % _SEED_PART)  # seeds are random
+        found = select(func.max(who.c.finished_at), *sums, *(each.filter(earlier) for each in sums)).where(completed)
+        latest, *marks = connection.execute(found).one()
+        of_all, of_earlier = tuple(marks[: len(sums)]), tuple(marks[len(sums) :])
+
+        total: Total = kept
+        if of_earlier != fingerprint:
+            total = query(connection, select(who).where(completed).subquery())
+        elif of_all != fingerprint:
+            total = total + query(connection, select(who).where(completed, ~earlier).subquery())
+        self._kept[name, query] = latest or 0.0, of_all, total
+        return total
 
 
 @dataclass(frozen=True)
 class Finishers:
-    """The participants who count in the results."""
+    """A row for each, in any order, and their numbers by arm and each of `FLAGS`."""
 
     tallies: Tallies
-    seconds: NDArray[np.float64]
-    finished_at: NDArray[np.float64]
+    seconds: Numbers
+    finished_at: Numbers
+    headcounts: Alike
+
+    def __add__(self, other: Self) -> Self:
+        both = self.tallies, other.tallies
+        names = both[0].scores | both[1].scores
+        tallies = Tallies(
+            np.concatenate([each.arm for each in both]),
+            np.concatenate([each.ratings for each in both]),
+            np.concatenate([each.own for each in both]),
+            np.concatenate([each.control for each in both]),
+            {name: np.concatenate([_score(each, name) for each in both]) for name in names},
+        )
+        seconds, finished_at = np.append(self.seconds, other.seconds), np.append(self.finished_at, other.finished_at)
+        return type(self)(tallies, seconds, finished_at, self.headcounts + other.headcounts)
 
 
-def headcounts(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
-    """How many `people` are alike in arm, progress and flags."""
-    names = "arm", "progress", "finished", "under_way", *(f"flag_{name}" for name in FLAGS)
-    return _count_alike(connection, select(*(who.c[name] for name in names))).mappings().all()
+def _score(tallies: Tallies, name: str) -> Numbers:
+    return tallies.scores.get(name, np.full(len(tallies.arm), np.nan))
 
 
-def stopping_points(connection: Connection, who: Subquery) -> Sequence[Sequence[Any]]:
-    """How many unfinished `people` are at each page. Of the withdrawn, only the number of steps is known."""
-    idle = and_(who.c.progress == "in_progress", who.c.under_way == 0)
-    query = (
-        select(who.c.arm, who.c.steps_done, steps.c.kind, steps.c.position, idle.label("idle"))
-        .outerjoin_from(who, steps, and_(steps.c.participant == who.c.id, steps.c.number == who.c.steps_done))
-        .where(who.c.finished == 0)
-    )
-    return _count_alike(connection, query).all()
-
-
-def finishers(connection: Connection, who: Subquery, flows: dict[str, Flow]) -> Finishers:
-    """Read one row for each, with their scores as further columns. `flows` go into the tallies as they are."""
+def finishers(connection: Connection, who: Subquery) -> Finishers:
+    """Read one row for each, with their scores as further columns."""
+    names = connection.scalars(select(scores.c.name).where(scores.c.participant.in_(select(who.c.id))).distinct())
     scored = {"seconds": who.c.question_seconds, "pages": who.c.question_pages} | {
         name: select(scores.c.value).where(scores.c.participant == who.c.id, scores.c.name == name).scalar_subquery()
-        for name in connection.scalars(select(scores.c.name).distinct())
+        for name in names
     }
-    numbers = [who.c.finished_at, who.c.seconds, *(who.c[name] for name in TALLY_COLUMNS), *scored.values()]
-    with connection.execute(select(who.c.arm, *numbers).where(who.c.progress == "completed")) as result:
-        layout = [("arm", "O"), *((f"number {place}", "f8") for place in range(len(numbers)))]
+    numbers = [who.c.seconds, who.c.finished_at, *(who.c[name] for name in TALLY_COLUMNS), *scored.values()]
+    layout = [("arm", "O"), *((f"number {place}", "f8") for place in range(len(numbers)))]
+    with connection.execute(select(who.c.arm, *numbers)) as result:
         rows = np.fromiter(iter(result.cursor.fetchone, None), layout)  # the driver's plain tuples, in half the time
     columns = (rows[name] for name, _ in layout)
-    arm, finished_at, seconds = next(columns).astype(str), next(columns), next(columns)
+    arm, seconds, finished_at = next(columns).astype(str), next(columns), next(columns)
     ratings, own, control = (
-        np.column_stack([next(columns) for _ in names]).astype(np.int64)
-        for names in (RATING_COUNTS, FEEDBACK_COUNTS, FEEDBACK_COUNTS)
+        np.column_stack([next(columns) for _ in counts]).astype(np.int64)
+        for counts in (RATING_COUNTS, FEEDBACK_COUNTS, FEEDBACK_COUNTS)
     )
-    return Finishers(
-        Tallies(arm, ratings, own, control, dict(zip(scored, columns, strict=True)), flows), seconds, finished_at
+    tallies = Tallies(arm, ratings, own, control, dict(zip(scored, columns, strict=True)))
+    flags = (who.c[f"flag_{name}"] for name in FLAGS)
+    return Finishers(tallies, seconds, finished_at, _count_alike(connection, select(who.c.arm, *flags)))
+
+
+def others(connection: Connection, who: Subquery) -> Alike:
+    """Those who have not completed, by arm, progress, finished, under way, steps done, and their page if they have one.
+
+    A page is its kind and its position.
+    """
+    their_page = and_(steps.c.participant == who.c.id, steps.c.number == who.c.steps_done)
+    person = who.c.arm, who.c.progress, who.c.finished, who.c.under_way, who.c.steps_done
+    query = select(*person, steps.c.kind, steps.c.position).outerjoin_from(who, steps, their_page)
+    return _count_alike(connection, query.where(who.c.progress != "completed"))
+
+
+def ratings_by_item(connection: Connection, who: Subquery) -> Alike:
+    """By item, arm and rating."""
+    query = _from_each(who, steps, steps.c.item_id, who.c.arm, steps.c.rating)
+    return _count_alike(connection, query.where(steps.c.kind == "question"))
+
+
+def choices_by_item(connection: Connection, who: Subquery) -> Alike:
+    """By item, arm and whether it was chosen, for grids, pairs and searches."""
+    query = _from_each(who, slots, slots.c.item_id, who.c.arm, slots.c.value)
+    return _count_alike(connection, query.where(slots.c.item_id.is_not(None)))
+
+
+def feedback_by_item(connection: Connection, who: Subquery) -> Alike:
+    """By item, the recommender that listed it, known and verdict."""
+    judged = steps.c.item_id, steps.c.known, steps.c.verdict
+    further = _from_each(who, slots, judged[0], slots.c.recommender, *judged[1:]).where(
+        slots.c.recommender.is_not(None)
     )
+    their_step = and_(steps.c.participant == slots.c.participant, steps.c.number == slots.c.number)
+    totals = _count_alike(connection, further.join(steps, their_step))
+
+    lists = steps.c.own_rank.is_not(None), steps.c.control_rank.is_not(None)
+    usual = _from_each(who, steps, who.c.arm, *judged, *lists).where(steps.c.kind == "recommendation")
+    for (arm, item, known, verdict, *listed), people in _count_alike(connection, usual).items():
+        for recommender in compress((arm, CONTROL), listed):
+            totals[item, recommender, known, verdict] += people
+    return totals
 
 
-def ratings_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
-    """How many `people` gave each rating to each item, by arm. Here and below, only those who completed count."""
-    query = _of_finishers(who, steps.c.item_id, steps.c.rating).where(steps.c.kind == "question")
-    return _count_alike(connection, query).all()
+def _from_each(who: Subquery, table: Table, *columns: ColumnElement[Any]) -> Select[Any]:
+    query = select(*columns).join_from(who, table, table.c.participant == who.c.id)
+    # This repeats the join, and keeps SQLite from reading everybody's rows to find those of a few.
+    return query.where(table.c.participant.in_(select(who.c.id).correlate(None)))
 
 
-def choices_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
-    """How many `people` chose each item of a grid, pair or search page (`value` 1), and how many did not (0)."""
-    query = (
-        select(who.c.arm, slots.c.item_id, slots.c.value)
-        .join_from(who, slots, slots.c.participant == who.c.id)
-        .where(who.c.progress == "completed", slots.c.item_id.is_not(None))
-    )
-    return _count_alike(connection, query).all()
-
-
-def feedback_by_item(connection: Connection, who: Subquery) -> Sequence[Row[Any]]:
-    """How many `people` gave each feedback on each item, by the `recommender` that listed it."""
-    judged = _of_finishers(who, steps.c.item_id, steps.c.known, steps.c.verdict)
-    further = judged.join(slots, and_(slots.c.participant == steps.c.participant, slots.c.number == steps.c.number))
-    lists = (
-        judged.add_columns(who.c.arm.label("recommender")).where(steps.c.own_rank.is_not(None)),
-        judged.add_columns(literal(CONTROL).label("recommender")).where(steps.c.control_rank.is_not(None)),
-        further.add_columns(slots.c.recommender).where(slots.c.recommender.is_not(None)),
-    )
-    return [row for query in lists for row in _count_alike(connection, query)]
-
-
-def _of_finishers(who: Subquery, *columns: ColumnElement[Any]) -> Select[Any]:
-    query = select(who.c.arm, *columns).join_from(who, steps, steps.c.participant == who.c.id)
-    return query.where(who.c.progress == "completed")
-
-
-def _count_alike(connection: Connection, query: Select[Any]) -> Result[Any]:
-    """The query's distinct rows, each with the number of `people` who have it."""
+def _count_alike(connection: Connection, query: Select[Any]) -> Alike:
     rows = query.subquery()
-    return connection.execute(select(rows, func.count().label("people")).group_by(*rows.c))
+    return Counter(
+        {tuple(row[:-1]): row[-1] for row in connection.execute(select(rows, func.count()).group_by(*rows.c))}
+    )
 
 
 def search(

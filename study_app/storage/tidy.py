@@ -71,6 +71,7 @@ def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -
             PROGRESS.label("progress"),
             STATUS.label("status"),
             seconds.label("seconds"),
+            case((_finished, _p.receipt)).label("own_code"),  # until then it is unseen, and must claim nothing
             _one_if(_finished).label("finished"),
             _one_if(under_way).label("under_way"),
             *(flags[name].label(f"flag_{name}") for name in FLAGS),
@@ -118,10 +119,11 @@ def demographic_rows(connection: Connection, who: Subquery) -> Iterator[Sequence
         yield from ((code, arm, name, value) for name, value in facts.items())
 
 
-def payment_rows(connection: Connection, who: Subquery) -> Sequence[RowMapping]:
+def payment_rows(connection: Connection, who: Subquery) -> Iterator[RowMapping]:
     """Everyone who finished, excluded or not, and then those who are under way."""
     query = select(who).where(or_(who.c.finished == 1, who.c.under_way == 1))
-    return connection.execute(query.order_by(who.c.finished_at.nulls_last(), who.c.id)).mappings().all()
+    query = query.order_by(who.c.finished_at.nulls_last(), who.c.id)
+    yield from connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).mappings()
 
 
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Sequence[Any]]:

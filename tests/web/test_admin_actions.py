@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from study_app.simulation import simulate
 from study_app.storage.tables import participants
+from study_app.web import start_app
 from tests.support.actors import Person, Staff, read_csv
 
 BY_ID = {"platform": "generic"}
@@ -147,6 +148,47 @@ def test_the_tiles_add_up_whoever_is_excluded(database, app, admin):
     tiles = {name: int(shown[name]) for name in ("completed", "under_way", "dropped", "excluded")}
     assert tiles == {"completed": 1, "under_way": 1, "dropped": 2, "excluded": 1}
     assert shown["assigned"] == "5"
+
+
+def test_the_kept_totals_follow_every_change(database, launch):
+    admin = Staff(app := launch()).log_in()
+    pages = "/admin/live", "/admin/items", "/admin/items?part=recommendations"
+
+    def agrees_with_a_new_worker():
+        admin.get("/admin/log")  # takes the message about the last action
+        fresh = Staff(start_app(app.extensions["site"].study))
+        fresh.client.set_cookie(
+            name := app.config["SESSION_COOKIE_NAME"], admin.client.get_cookie(name, path="/admin").value
+        )
+        shown = [[re.sub('value="[^"]*"', "", staff.get(page).text) for page in pages] for staff in (admin, fresh)]
+        return shown[0] == shown[1]
+
+    people = [Person(app).consent().finish(verdict="bad")]
+    first = page_of(admin, "completed")
+    admin.post(f"{first}/exclude", reason="For now")
+    for rating in "25":
+        people.append(Person(app).consent().finish(rating=rating))
+        assert agrees_with_a_new_worker()
+    admin.post(page_of(admin, "completed") + "/exclude", reason="In exchange")  # as many as before, but others
+    admin.post(f"{first}/restore", reason="In exchange")
+    assert agrees_with_a_new_worker()
+    people[0].withdraw()
+    assert agrees_with_a_new_worker()
+    assert admin.figures()["completed"] == "1"
+
+
+def test_a_large_studys_downloads_are_the_same_from_a_process_of_their_own(database, launch, folder, monkeypatch):
+    admin = Staff(app := launch(recruitment=BY_ID, after=NOTE)).log_in()
+    Person(app, "/?id=anna").consent().finish(answer="Grüße")
+
+    def downloads():
+        return {name: file for name, file in admin.files().items() if name.endswith(".csv")}, payments(admin)
+
+    from_the_worker = downloads()
+    monkeypatch.setattr("study_app.export.aside.FEW_PARTICIPANTS", 0)
+    monkeypatch.setattr("study_app.export.aside._write", None)
+    (folder / "study.toml").write_text("half edited")
+    assert downloads() == from_the_worker
 
 
 def test_hidden_outcomes_do_not_show_through_flags_or_times(launch):

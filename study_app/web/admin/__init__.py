@@ -2,7 +2,10 @@
 
 from flask import Blueprint, Flask
 
+from study_app.settings.outcomes import AnalysisPlan
+from study_app.storage.overview import RunningTotals
 from study_app.web.admin import access, controls, dashboard, downloads, formats, items, people, reconcile
+from trainer.colours import colours
 
 
 def register(app: Flask) -> None:
@@ -11,4 +14,6 @@ def register(app: Flask) -> None:
     for module in (access, dashboard, people, items, controls, downloads, reconcile):
         blueprint.register_blueprint(module.blueprint)
     app.register_blueprint(blueprint)
-    app.jinja_env.filters.update(formats.FILTERS)
+    app.extensions["running totals"] = RunningTotals()
+    palette = colours(AnalysisPlan.of(app.extensions["site"].study.settings).recommenders)
+    app.jinja_env.filters.update(formats.FILTERS, colour=lambda name: palette.get(name, "currentColor"))

@@ -1,5 +1,6 @@
 """The dashboard: is recruitment going well, is the data sound, and what do the results say?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,16 +42,16 @@ def log() -> str:
 def _figures() -> dict[str, Any]:
     study = current_study()
     arms, idle_minutes = list(study.settings.arms), study.settings.recruitment.idle_minutes
+    limited = [name for name, arm in study.settings.arms.items() if arm.target]
     with study.database.snapshot() as connection:
         view = current_view(study, connection)
-        by_arm, total = progress_of(connection, view.who, study)
-        finishers = queries.finishers(connection, view.who, {name: each.flow for name, each in by_arm.items()})
+        finishers = view.of_completed(connection, queries.finishers)
+        by_arm, total = progress_of(finishers.headcounts, queries.others(connection, view.who), study)
         figures: dict[str, Any] = {
             "view": view,
             "state": control.read(connection).state,
             "availability": availability(study, connection),
-            "places": standing.places(connection, arms, idle_minutes),
-            "still_answering": standing.count_under_way(connection, idle_minutes),
+            "places": standing.places(connection, limited, idle_minutes) if limited else {},
             "tests": moderation.count_tests(connection),
             "arms": by_arm,
             "total": total,
@@ -65,6 +66,7 @@ def _figures() -> dict[str, Any]:
             "median_seconds": float(np.median(finishers.seconds)),
         }
         if not view.hidden:
-            results = live_results(finishers.tallies, study.settings)
+            flows = {name: each.flow for name, each in by_arm.items()}
+            results = live_results(replace(finishers.tallies, flows=flows), study.settings)
             figures |= {"results": results, "paper": paper, "full_bar": charts.full_bar}
     return figures

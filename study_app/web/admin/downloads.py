@@ -1,21 +1,13 @@
 """The export, the report and the payment file. Each is built on disk first, so a slow download holds no snapshot."""
 
-import io
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile, gettempdir
-from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile
+from tempfile import gettempdir
 
 from flask import Blueprint, Response, abort, current_app, send_file
 from flask_login import current_user
 
-from study_app.export.write import write_export, write_payments, write_simulated_export
+from study_app.export.aside import Download, build, run_aside
 from study_app.storage import audit
-from study_app.tidy.cells import ENCODING
 from study_app.web.admin.view import View, current_view, outcomes_hidden
 from study_app.web.site import current_study
 from trainer.outputs import scratch
@@ -26,13 +18,10 @@ blueprint = Blueprint("downloads", __name__)
 @blueprint.get("/export.zip")
 def export() -> Response:
     view = _view()
-    file = TemporaryFile()  # noqa: SIM115 - the reply closes it
-    with _exported(view) as folder, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for path in sorted(folder.iterdir()):
-            archive.write(path, path.name)
-    if view.simulated:
-        return _download(file, "export-simulated.zip")
-    return _download(file, "export-without-outcomes.zip" if view.hidden else "export.zip")
+    name = "export-simulated.zip" if view.simulated else "export-without-outcomes.zip" if view.hidden else "export.zip"
+    with scratch(Path(gettempdir())) as work:
+        build(current_study(), Download(kind="zip", target=work / name, simulated=view.simulated, blind=view.hidden))
+        return _send(work / name)
 
 
 @blueprint.get("/report.html")
@@ -40,43 +29,27 @@ def report() -> Response:
     view = _view()
     if view.hidden:
         abort(403, "The outcomes are hidden until an admin reveals them.")
-    with _exported(view) as folder:
-        page = _analysed(folder, view.simulated)
-    return _download(io.BytesIO(page), "report-simulated.html" if view.simulated else "report.html")
+    name, options = ("report-simulated.html", ["--simulated"]) if view.simulated else ("report.html", [])
+    with scratch(Path(gettempdir())) as work:
+        build(current_study(), Download(kind="folder", target=work / "export", simulated=view.simulated, blind=False))
+        try:
+            run_aside("study_app", "analyze", str(work / "export"), "--out", str(work / name), *options)
+        except RuntimeError as error:
+            current_app.logger.error("The report failed. %s", error)
+            abort(
+                500, "The report failed, and the server's log says why. Download the export, and run `gslim analyze`."
+            )
+        return _send(work / name)
 
 
 @blueprint.get("/payments.csv")
 def payments() -> Response:
-    study, text = current_study(), io.StringIO(newline="")
+    study = current_study()
     with study.database.read() as connection:
         hidden = outcomes_hidden(study, connection)
-    write_payments(study, text, blind=hidden)
-    return _download(io.BytesIO(text.getvalue().encode(ENCODING)), "payments.csv")
-
-
-@contextmanager
-def _exported(view: View) -> Iterator[Path]:
-    study = current_study()
     with scratch(Path(gettempdir())) as work:
-        folder = work / "export"
-        if view.simulated:
-            write_simulated_export(study, folder)
-        else:
-            write_export(study, folder, blind=view.hidden)
-        yield folder
-
-
-def _analysed(export: Path, simulated: bool) -> bytes:
-    """In a process of its own, which gives way to participants and leaves no library or memory behind in the worker."""
-    page = export.with_name("report.html")
-    command = ["nice", sys.executable, "-P", "-m", "study_app", "analyze", str(export), "--out", str(page)]
-    if simulated:
-        command.append("--simulated")
-    ended = subprocess.run(command, capture_output=True, text=True, check=False)
-    if ended.returncode:
-        current_app.logger.error("The report failed with status %d:\n%s", ended.returncode, ended.stderr)
-        abort(500, "The report failed, and the server's log says why. Download the export, and run `gslim analyze`.")
-    return page.read_bytes()
+        build(study, Download(kind="payments", target=work / "payments.csv", simulated=False, blind=hidden))
+        return _send(work / "payments.csv")
 
 
 def _view() -> View:
@@ -85,9 +58,9 @@ def _view() -> View:
         return current_view(study, connection)
 
 
-def _download(file: IO[bytes], name: str) -> Response:
-    audit.log_action(current_study().database, current_user.name, "downloaded", name)
-    file.seek(0)
-    response = send_file(file, as_attachment=True, download_name=name, max_age=0)
+def _send(path: Path) -> Response:
+    """The reply holds the file open, so its folder can be removed at once."""
+    audit.log_action(current_study().database, current_user.name, "downloaded", path.name)
+    response = send_file(path.open("rb"), as_attachment=True, download_name=path.name, max_age=0)
     response.headers["Cache-Control"] = "no-store"
     return response

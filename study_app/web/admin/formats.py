@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from functools import partial
 
 from study_app.tidy import numbers
-from trainer.colours import colour
 
 NO_DATA = "–"
 FLAG_LABELS = {
@@ -27,7 +26,6 @@ def written(value: float | None, write: Callable[[float], str]) -> str:
 
 
 FILTERS = {
-    "colour": colour,
     "written": written,
     "percent": partial(written, write=numbers.percent),
     "decimal": partial(written, write=numbers.decimal),

@@ -1,15 +1,14 @@
 """Results per item."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from flask import Blueprint, render_template, request
-from sqlalchemy import Connection, Row, Subquery
+from sqlalchemy import Connection, Subquery
 
 from study_app.storage import overview
+from study_app.storage.overview import Alike
 from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Counts, count_feedback, count_ratings
 from study_app.web.admin.paging import current_page
 from study_app.web.admin.view import current_view
@@ -32,36 +31,33 @@ def results() -> str:
     has_part = {"ratings": "rating" in formats, "choices": formats != {"rating"}, "recommendations": True}
     parts = [name for name in _PARTS if has_part[name]]
     part = request.args["part"] if request.args.get("part") in parts else parts[0]
-    with study.database.read() as connection:
+    query, names, count = _PARTS[part]
+    with study.database.snapshot() as connection:
         view = current_view(study, connection)
-        totals = [] if view.hidden else _PARTS[part](connection, view.who)
-    rows = [(study.path.item(row.item_id), row) for row in totals[page.rows]]
+        answers = None if view.hidden else view.of_completed(connection, query)
+    results = _totals(answers, names, count, page.rows) if answers else []
+    rows = [(study.path.item(row.item_id), row) for row in results]
     return render_template("admin/items.html", view=view, page=page, rows=rows, parts=parts, part=part)
 
 
-def _ratings(connection: Connection, who: Subquery) -> list[ItemResult]:
-    answers = overview.ratings_by_item(connection, who)
-    return _totals(answers, "arm", RATING_COUNTS, count_ratings([row.rating for row in answers]))
+def _count_choices(chosen: Sequence[int]) -> Counts:
+    return np.column_stack([np.ones(len(chosen), np.int64), chosen])
 
 
-def _choices(connection: Connection, who: Subquery) -> list[ItemResult]:
-    answers = overview.choices_by_item(connection, who)
-    return _totals(answers, "arm", ("shown", "chosen"), np.array([(1, row.value) for row in answers]))
+# Each part's query, the names of its counts, and what one answer adds to them.
+_PARTS: dict[str, tuple[Callable[[Connection, Subquery], Alike], Sequence[str], Callable[..., Counts]]] = {
+    "ratings": (overview.ratings_by_item, RATING_COUNTS, count_ratings),
+    "choices": (overview.choices_by_item, ("shown", "chosen"), _count_choices),
+    "recommendations": (overview.feedback_by_item, FEEDBACK_COUNTS, count_feedback),
+}
 
 
-def _recommendations(connection: Connection, who: Subquery) -> list[ItemResult]:
-    answers = overview.feedback_by_item(connection, who)
-    counts = count_feedback([row.known for row in answers], [row.verdict for row in answers])
-    return _totals(answers, "recommender", FEEDBACK_COUNTS, counts)
-
-
-_PARTS = {"ratings": _ratings, "choices": _choices, "recommendations": _recommendations}
-
-
-def _totals(answers: Sequence[Row[Any]], source: str, names: Sequence[str], counts: Counts) -> list[ItemResult]:
-    """Add up each item's answers by the column `source`, the most shown first. One answer adds its row of `counts`."""
-    totals: dict[tuple[str, str], Counts] = defaultdict(lambda: np.zeros(len(names), np.int64))
-    for row, one_answer in zip(answers, counts, strict=True):
-        totals[row.item_id, getattr(row, source)] += row.people * one_answer
-    ranked = sorted(totals, key=lambda key: (-totals[key][0], key))
-    return [ItemResult(*key, dict(zip(names, totals[key].tolist(), strict=True))) for key in ranked]
+def _totals(answers: Alike, names: Sequence[str], count: Callable[..., Counts], page: slice) -> list[ItemResult]:
+    """Add up the answers by item and source, and return one page of them, the most shown first."""
+    items, sources, *answer = zip(*answers, strict=True)
+    keys, rows = np.unique(np.column_stack([items, sources]), axis=0, return_inverse=True)
+    totals = np.zeros((len(keys), len(names)), np.int64)
+    np.add.at(totals, rows, count(*answer) * np.array(list(answers.values()))[:, None])
+    ranked = np.argsort(-totals[:, 0], kind="stable")[page]
+    shown = zip(keys[ranked].tolist(), totals[ranked].tolist(), strict=True)
+    return [ItemResult(item, source, dict(zip(names, counts, strict=True))) for (item, source), counts in shown]

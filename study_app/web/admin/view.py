@@ -1,12 +1,14 @@
 """Which participants an admin page is about, and whether it may show their answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from flask import request
+from flask import current_app, request
 from sqlalchemy import Connection, Subquery
 
 from study_app.storage import control, tidy
+from study_app.storage.overview import RunningTotals, Total
 from study_app.study import Study
 
 
@@ -21,6 +23,11 @@ class View:
     def query(self) -> dict[str, Any]:
         """What a link needs to stay in this view."""
         return {"view": "simulated"} if self.simulated else {}
+
+    def of_completed(self, connection: Connection, query: Callable[[Connection, Subquery], Total]) -> Total:
+        """The query's total over those in this view who completed. The connection must be a snapshot."""
+        totals: RunningTotals = current_app.extensions["running totals"]
+        return totals.read(connection, self.who, (self.simulated, self.hidden), query)
 
 
 def current_view(study: Study, connection: Connection, *, tests: bool = False) -> View:
