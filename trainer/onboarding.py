@@ -80,6 +80,7 @@ class Onboarding:
         self.pages = bundle.manifest.plan.pages(arm)  # at most
         self.until_known = self._arm.until_known
         self.recommenders = tuple(self._readers)  # the arm's own first
+        self.counts = bundle.popularity.counts  # of training ratings, in the order of `items`
         self.credits = bundle.credits
         self.posters = bundle.posters  # the folder of each item's `poster` and `small_poster`
 

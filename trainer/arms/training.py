@@ -53,6 +53,10 @@ class Training:
         return result
 
     @property
+    def is_tuning(self) -> bool:
+        return bool(self.grid)
+
+    @property
     def pages(self) -> int:
         return self.questions // self.format.size
 

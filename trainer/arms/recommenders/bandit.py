@@ -18,6 +18,7 @@ NEGLIGIBLE = 1e-6  # of the whole weight: about what float32 loses in summing it
 ROWS_AT_ONCE = 2048
 COLUMNS_AT_ONCE = 512
 COLUMN_BYTES = 2**31  # the most that is stored of P
+TUNING_USERS = 16_000  # while tuning, only so many get a weight: a replay's time is in proportion to their number
 STORED_COLUMNS = 256  # where another questionnaire asks, and the answers are read only once
 
 
@@ -110,5 +111,7 @@ def _tables(training: Training, rank: int) -> Arrays:
 def _factorise(training: Training, rank: int) -> tuple[FloatArray, FloatArray]:
     from trainer.models.puresvd import project, puresvd
 
-    items = puresvd(training.matrix, rank)
-    return project(training.matrix, items), items
+    matrix, items = training.matrix, puresvd(training.matrix, rank)
+    if training.is_tuning and matrix.shape[0] > TUNING_USERS:
+        matrix = matrix[np.random.default_rng(training.seed).permutation(matrix.shape[0])[:TUNING_USERS]]
+    return project(matrix, items), items
