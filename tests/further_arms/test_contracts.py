@@ -12,7 +12,7 @@ from trainer.options.arms import ArmOptions
 SHOWN = ("rating", "grid", "pair")
 ARMS = [
     *(("gslim-plus", format, None) for format in (*SHOWN, "search")),
-    *(("gslim-dynamic", format, None) for format in ("rating",)),
+    *(("gslim-dynamic", format, None) for format in ("rating", "grid")),
     *(("gslim", format, None) for format in ("grid", "pair")),
     *((method, format, None) for method, format in zip(("helf", "random", "maxvol"), SHOWN, strict=True)),
     *(("random", format, "regression") for format in SHOWN),

@@ -54,6 +54,15 @@ class Panel:
     users: Table  # `users @ items.T` approximates the gains, over the whole catalogue
     items: Table
 
+    @property
+    def expected_gains(self) -> Table:
+        return _expected_gains(self.chance, self.stars)
+
+
+def _expected_gains(chance: Table, stars: Table) -> Table:
+    gains: Table = chance * (np.exp2(stars) - 1)
+    return gains
+
 
 def fit_panel(matrix: csr_array, columns: Indices) -> Panel:
     """Model the given columns of a users × items matrix of stars."""
@@ -65,7 +74,7 @@ def fit_panel(matrix: csr_array, columns: Indices) -> Panel:
         stars = _stars(ratings, known, min(RATING_RANK, most))
         noise = max(LEAST_NOISE, float(np.sqrt((known * (ratings - stars) ** 2).sum() / max(known.sum(), 1))))
 
-        given, expected = np.exp2(ratings) - 1, chance * (np.exp2(stars) - 1)
+        given, expected = np.exp2(ratings) - 1, _expected_gains(chance, stars)
         gains = (given + expected * (given.sum(axis=0) / expected.sum(axis=0).clip(TINY))) / 2
         users = leading(gains.T, GAIN_RANK)
         items = matrix.multiply(np.float32(np.log(2))).expm1().T @ users

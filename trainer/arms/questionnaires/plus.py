@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from trainer.arms.answers import BoolArray, FloatArray, IntArray
+from trainer.arms.answers import FloatArray, IntArray
 from trainer.arms.features import answer_features, mean_ratings, pair_features
 from trainer.arms.method import Arrays, Method, Parameter, Parameters, Questionnaire
 from trainer.arms.recommenders.regression import Regression, candidates_of, panel_of
@@ -42,20 +42,12 @@ class Plus(Regression, Method):
         return {**asked, **super().fit(replace(training, reach=asked["questions"]), parameters)}
 
 
-def weighted_pools(training: Training, tail_weight: float) -> list[tuple[BoolArray, float]]:
-    """Return the pools that lists will come from, each as a mask of the panel's columns with its weight."""
-    long_tail = training.popularity.long_tail[training.common(panel_of).columns]
-    masks = {"all": np.ones_like(long_tail), "long_tail": long_tail}
-    if len(training.pools) == 1:
-        return [(masks[training.pools[0]], 1)]
-    return [(masks["all"], 1), (long_tail, tail_weight)]
-
-
 def _questions(training: Training, tail_weight: float) -> IntArray:
     from trainer.models.question_search import choose_questions
 
     panel, candidates, format = training.common(panel_of), candidates_of(training), training.format
     users = slice(WORK // training.questions)
+    weights = {"all": 1, "long_tail": tail_weight if "all" in training.pools else 1}
     ratings = panel.ratings[users].T[candidates]
 
     def features(partner: int) -> FloatArray:
@@ -67,7 +59,7 @@ def _questions(training: Training, tail_weight: float) -> IntArray:
         features,
         candidates,
         panel.gains[users],
-        weighted_pools(training, tail_weight),
+        [(training.popularity.pool(name)[panel.columns], weights[name]) for name in training.pools],
         training.questions,
         stage=format.size if isinstance(format, Grid) else STAGE * format.size,
         paired=isinstance(format, Pair),

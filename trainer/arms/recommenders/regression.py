@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 PANEL_USERS = 16_000  # of more training users, a random sample
 MODELLED_ITEMS = 2_000
-CANDIDATES = 600  # questions come from the most rated askable items, and only so many get a likelihood
+CANDIDATES = 600  # questions come from the most rated askable items
+WITH_LIKELIHOOD = 1_000  # readable items. Answers about rarer ones enter the regression, but not its weights
 LEAST_LOG_WEIGHT = -25  # adds nothing to any sum, and keeps the processor clear of slow subnormal numbers
 LEAST_CHANCE = 1e-6  # of any answer, so that its logarithm is finite
 HALF_STEP = 0.5  # stars: an expected rating is rounded to a whole one
@@ -37,9 +38,9 @@ def _panel_users(training: Training) -> IntArray:
     return np.random.default_rng(training.seed).permutation(training.matrix.shape[0])[:PANEL_USERS]
 
 
-def candidates_of(training: Training) -> IntArray:
+def candidates_of(training: Training, most: int | None = None) -> IntArray:
     """Return the panel's columns that may be asked about."""
-    return np.flatnonzero(training.askable[training.common(panel_of).columns])[:CANDIDATES]
+    return np.flatnonzero(training.askable[training.common(panel_of).columns])[: most or CANDIDATES]
 
 
 class Regression(Recommender):
@@ -156,7 +157,7 @@ class Regression(Recommender):
 def _item_tables(training: Training) -> Arrays:
     """Return the arrays of `Regression` that depend on the readable items, and on no parameter."""
     panel = training.common(panel_of)
-    columns = np.flatnonzero(np.isin(panel.columns, training.readable))[:CANDIDATES]
+    columns = np.flatnonzero(np.isin(panel.columns, training.readable))[:WITH_LIKELIHOOD]
     slots = np.full(training.matrix.shape[1], NONE)
     slots[panel.columns[columns]] = np.arange(len(columns))
     ratings, chance, stars = (table.T[columns] for table in (panel.ratings, panel.chance, panel.stars))
