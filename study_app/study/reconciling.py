@@ -19,7 +19,7 @@ from trainer.errors import InputError
 
 EXCLUSION_REASONS = {RETURNED: "Returned on the platform", "rejected": "Rejected on the platform"}
 SETTLED = {*EXCLUSION_REASONS, "approved", "partially approved", "screened out"}  # nothing is left to approve
-PAYABLE = {"approved", "awaiting review"}
+PAYABLE = {"approved", "partially approved", "awaiting review"}
 UNPAID = {*EXCLUSION_REASONS, "timed out"}
 CHANCE_OVERLAP = 0.1  # two studies on one platform can share this part of their people
 
@@ -36,7 +36,7 @@ class Match(NamedTuple):
             return None
         if submission.status in EXCLUSION_REASONS:
             return None if person.exclusion_reason else "excluded"
-        return "restored" if person.exclusion_reason in EXCLUSION_REASONS.values() else None
+        return "restored" if submission.status in PAYABLE and _is_struck_off(person) else None
 
 
 @dataclass
@@ -117,7 +117,8 @@ def approval_list(study: Study) -> str:
     if not study.settings.recruitment.site:
         raise InputError("This study has no recruitment platform. The payment file lists the finishers' codes.")
     with study.database.snapshot() as connection:
-        due = [each for each in _people(connection) if each.finished and each.platform_status not in SETTLED]
+        finishers = [each for each in _people(connection) if each.finished]
+    due = [each for each in finishers if each.platform_status not in SETTLED and not _is_struck_off(each)]
     # The platform takes either kind of id, but not a mixture.
     by_submission = all(each.session_id for each in due)
     ids = (each.session_id if by_submission else each.recruitment_id for each in due)
@@ -126,6 +127,11 @@ def approval_list(study: Study) -> str:
 
 def _people(connection: Connection) -> list[Enrolled | Receipt]:
     return [*enrolment.everyone(connection), *receipts.all_receipts(connection)]
+
+
+def _is_struck_off(person: Enrolled | Receipt) -> bool:
+    """Whether an earlier list excluded them."""
+    return isinstance(person, Enrolled) and person.exclusion_reason in EXCLUSION_REASONS.values()
 
 
 def _compare(study: Study, connection: Connection, source: SubmissionList) -> Reconciliation:

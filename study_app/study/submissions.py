@@ -63,6 +63,8 @@ def read_submissions(
     if recruitment.site:
         optional["code"] = ("Completion code",)
     header = find_header(file, wanted | optional, optional, None)
+    if "platform_status" in header.headings and not status_column:
+        raise InputError(f"{file} is this program's payment file. Give the list that the platform exports.")
     others = [heading for place, heading in enumerate(header.headings) if place not in header.places.values()]
     offered = [heading for heading in others if heading and not _IDENTIFYING.fullmatch(heading)]
     kept = list(dict.fromkeys(_choose(name, offered, file) for name in demographics))

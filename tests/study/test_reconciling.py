@@ -78,6 +78,9 @@ def test_returned_and_rejected_submissions_leave_the_results_and_the_approval_li
     assert admin.get("/admin/approvals.txt").text.split() == [submission_id(0), submission_id(4)]
 
     assert "Excluded: 0. Restored: 0" in reconcile(prolific_export(LISTED), "--yes").stdout
+    assert "Restored: 0" in reconcile(prolific_export(LISTED | {2: "REJCTED"}), "--yes").stdout
+    assert submission_id(2) not in approval_list(study)
+    assert "payment file" in reconcile(admin.get("/admin/payments.csv").text, "--yes").stderr
     assert "Restored: 1" in reconcile(prolific_export(LISTED | {2: "APPROVED"}), "--yes").stdout
     assert admin.figures()["completed"] == "3"
 
