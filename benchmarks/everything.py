@@ -4,7 +4,8 @@
 
 SMALL and LARGE are MovieLens folders that hold a details folder, `details`. Each command and call runs once in a fresh
 process, so its time includes starting Python, every import and reading the input. A page's time is its first request,
-then the median of three more. The stored participants are synthetic. It needs GNU time.
+then the median of three more. STUDY has the default arms, and FORMATS one arm for each format.
+The stored participants are synthetic. It needs GNU time.
 """
 
 import argparse
@@ -13,15 +14,23 @@ import shlex
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import tomlkit
+from requests import Session
+from sqlalchemy import select
+
 from benchmarks import serving
 from study_app.storage.tables import participants
+from study_app.study.folder import SETTINGS
+from study_app.web import start_app
 from tests.support.actors import attribute
 from tests.support.crowd import Participant, log_in
 from tests.support.programs import Server
+from trainer.onboarding import Onboarding
 
 IMPORTS = {
     "read_ratings": "trainer.datasets",
@@ -32,6 +41,7 @@ IMPORTS = {
     "Experiment": "trainer.evaluation.experiment",
     "ArmOptions": "trainer.options.arms",
     "load_bundle": "trainer.bundle",
+    "Onboarding": "trainer.onboarding",
     "analyze": "study_app.analysis.results",
     "read_export": "study_app.export.read",
 }
@@ -50,19 +60,32 @@ ON_RATINGS = (
     "slim(Gram(read_ratings(data).matrix), l1=64, lf=1024)",
     'evaluate(read_ratings(data).matrix, Experiment({"gslim": ArmOptions()}))',
     'load_bundle(study / "bundle")',
+    'Onboarding.load(study, "gslim").ask([])',
+    'Onboarding.fit(data, method="gslim-plus", format="grid", questions=2)',
+    "gslim init {formats} --from {study}",
 )
+FORMATS = {
+    "rating": {"method": "gslim"},
+    "grid": {"method": "gslim-plus", "format": "grid", "questions": 2},
+    "pair": {"method": "gslim-plus", "format": "pair", "questions": 5},
+    "search": {"format": "search"},
+}
+ON_FORMATS = ("gslim prepare {formats}", "gslim evaluate {formats} --out {offline}")
 ON_PARTICIPANTS = (
     "gslim export {study} --out {export}",
     "gslim export {study} --payments {payments}",
     "gslim analyze {export} --json",
     "gslim analyze {export} --out {out}",
     "analyze(read_export(export))",
+    "gslim share {study} --out {package}",
+    "gslim check {study}",
     "gslim plan {study} --effect 0.15",
     "gslim backup {study} --out {backup}",
     "gslim restore {backup} {restored}",
     "gslim user add {study} reader",
     "gslim simulate {study} --participants 100",
 )
+SCRATCH_FILES = ("study", "formats", "out", "offline", "export", "package", "payments", "list", "backup", "restored")
 PAGES = ("/", "/healthz", "/admin/", "/admin/participants", "/admin/participants?q=abc", "/admin/participants/{code}")
 PAGES += ("/admin/items", "/admin/items?part=recommendations", "/admin/log", "/admin/payments.csv")
 DOWNLOADS = ("/admin/export.zip", "/admin/report.html")
@@ -81,7 +104,8 @@ def run(line, paths):
     # A child starts with its parent's peak, so GNU time stands between them.
     command = ["/usr/bin/time", "-f", "%M", sys.executable, *arguments]
     ended = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert ended.returncode == 0, ended.stderr
+    not_ready = line.startswith("gslim check") and "Traceback" not in ended.stderr  # a finding, and no failure
+    assert ended.returncode == 0 or not_ready, ended.stderr
     return f"`{line}`", cost(time.perf_counter() - start, int(ended.stderr.split()[-1]) / 1024)
 
 
@@ -104,7 +128,7 @@ def taking_part(port):
 
     person.click()
     timed("Consenting", person.click)
-    timed("A poster", person.request, attribute(person.page, 'class="poster" src'))
+    timed("A poster", person.request, attribute(person.page, "<img src"))
     answers = person.take_part().waits
     waits |= {"A rating": median(answers[:9]), "The last rating, which makes the lists": answers[9]}
     return waits | {"A feedback": median(answers[10:-1]), "The last answer": answers[-1]}
@@ -129,20 +153,83 @@ def pages(study):
         yield "The worker's peak after all these", f"{serving.megabytes(worker, 'VmHWM'):,.0f} MB"
 
 
-def demo():
+def replace_section(folder, **section):
+    file = folder / SETTINGS
+    file.write_text(tomlkit.dumps(tomllib.loads(file.read_text()) | section))
+
+
+def format_pages(study):
+    """Yield what a participant waits for in each format that is not the default."""
+    site = start_app(study).extensions["site"]
+    with serving.serve(study, workers=1) as server:
+
+        def waits(arm):
+            person = Participant(server.port)
+            person.queries = [item.title[:5] for item in study.bundle.items[:100]]
+            person.open("/?rehearsal=" + site.sign_pass("preview", arm))
+            person.path = "/"
+            return person.take_part().waits
+
+        for arm, first, last in (
+            ("grid", "A grid", "The last grid"),
+            ("pair", "A pair", "The last pair"),
+            ("search", "A search's suggestions", "The favourites"),
+        ):
+            people, requests = [waits(arm) for _ in range(4)], FORMATS[arm].get("questions", 2)
+            yield first, first_and_later([each[0] for each in people])
+            yield f"{last}, with making the lists", first_and_later([each[requests - 1] for each in people])
+
+
+def api(folder, arm):
+    """Yield the times of the service's two calls, after the arm's first page."""
+    onboarding, start = Onboarding.load(folder, arm), time.perf_counter()
+    page = onboarding.ask([])
+    stars = dict.fromkeys((page.items or list(onboarding.items))[:3], 5)
+    body = {"answers": [{"items": page.items, "answer": onboarding.answer_as(page, stars)}]}
+    with Server("api", folder, f"--arm={arm}", "--workers=1", stdout=subprocess.DEVNULL) as server:
+        seconds, (worker,) = time.perf_counter() - start, server.workers
+        yield f"`gslim api FORMATS --arm {arm}`, until ready", cost(seconds, serving.megabytes(worker, "VmHWM"))
+        with Session() as session:
+            for path in ("/ask", "/recommend"):
+                replies = [session.post(server.address + path, json=body) for _ in range(4)]
+                assert all(reply.ok for reply in replies), replies[0].text
+                yield f"`POST {path}`, {arm}", first_and_later([reply.elapsed.total_seconds() for reply in replies])
+
+
+def give_ids(study, file):
+    """Make it seem that everybody came from a platform, and write the platform's list of submissions."""
+    replace_section(study.folder, recruitment={"platform": "generic"})
+    with study.database.write() as connection:
+        code = participants.c.code
+        connection.execute(
+            participants.update().where(participants.c.kind == "real").values(recruitment_id=code, id_key=code)
+        )
+        ids = connection.scalars(select(participants.c.recruitment_id).where(participants.c.kind == "real"))
+        file.write_text("Participant id,Status\n" + "".join(f"{each},APPROVED\n" for each in ids))
+
+
+def demo(*options):
     start, quiet = time.perf_counter(), subprocess.DEVNULL
-    with TemporaryDirectory() as folder, Server("demo", folder, stdout=quiet, stderr=quiet) as server:
+    with TemporaryDirectory() as folder, Server("demo", folder, *options, stdout=quiet, stderr=quiet) as server:
         return cost(time.perf_counter() - start, serving.megabytes(server.process.pid, "VmHWM"))
 
 
 def measure(data, stored):
     with TemporaryDirectory() as scratch:
-        paths = {name: Path(scratch, name) for name in ("study", "out", "export", "payments", "backup", "restored")}
+        paths = {name: Path(scratch, name) for name in SCRATCH_FILES}
         paths |= {"data": data.resolve(), "details": data.resolve() / "details"}
         yield from (run(line, paths) for line in ON_RATINGS)
+        replace_section(paths["formats"], arms=FORMATS)
+        yield from (run(line, paths) for line in ON_FORMATS)
+        with serving.scratch_study(paths["formats"]) as study:
+            yield from format_pages(study)
+        for arm in FORMATS:
+            yield from api(paths["formats"], arm)
         with serving.scratch_study(paths["study"], stored=stored) as study:
             yield from pages(study)
             yield from (run(line, paths | {"study": study.folder}) for line in ON_PARTICIPANTS)
+            give_ids(study, paths["list"])
+            yield run("gslim reconcile {study} {list} --yes", paths | {"study": study.folder})
 
 
 def main():
@@ -158,7 +245,7 @@ def main():
     serving.print_header("", *(f"{data.name}, {stored:,} participants" for data, stored in inputs))
     for name, figures in rows.items():
         serving.print_row(name, *figures)
-    print(f"\n`gslim demo` in a new folder, until ready: {demo()}")
+    print(f"\n`gslim demo` in a new folder, until ready: {demo()}; with `--formats`: {demo('--formats')}")
 
 
 if __name__ == "__main__":

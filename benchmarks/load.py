@@ -31,8 +31,9 @@ from benchmarks.serving import (
     scratch_study,
     serve,
 )
-from study_app.simulation import simulate
+from study_app.simulation import hidden_fields
 from study_app.web import start_app
+from tests.support.actors import Person
 from tests.support.crowd import Crowd, Participant
 from tests.support.programs import free_port, listens, wait_until
 
@@ -105,8 +106,14 @@ def statements_per_answer(study):
     """As SQLite counts them, with BEGIN and COMMIT."""
     app, run = start_app(study), []
     event.listen(study.database.engine, "checkout", lambda connection, *_: connection.set_trace_callback(run.append))
-    simulate(app, 10)
-    return len(run) / (10 * len(study.path.outline))
+    answers = 0
+    for _ in range(10):
+        person = Person(app).consent()
+        while not person.finished:
+            form = hidden_fields(person.page) | {"rating": "4", "known": "1", "verdict": "good", "choice": "equal"}
+            person.reply = person.client.post(person.link, data=form, headers={"X-Requested-With": "fetch"})
+            answers += 1
+    return len(run) / answers
 
 
 def main():
