@@ -34,7 +34,10 @@ def begin(study: Study, connection: Connection, participant: int, arm: str, seed
 def locate(study: Study, token: str) -> Place | None:
     with study.database.read() as connection:
         visit = visits.find(connection, token)
-        return Place(visit, visits.steps_of(connection, visit.id)) if visit else None
+        steps = visits.steps_of(connection, visit.id) if visit else []
+        if visit and not steps:
+            visit = visits.find(connection, token)  # it may have been erased between the two statements
+        return Place(visit, steps) if visit else None
 
 
 def submit(study: Study, place: Place, form: Form, now: float) -> Place | None:

@@ -210,3 +210,16 @@ def test_an_error_page_leads_back_to_the_participants_own_place(app):
     person = Person(app).consent().send(answer="x" * 100_000)
     assert person.reply.status_code == 413
     assert f'href="{person.link}"' in person.page and 'href="/"' not in person.page
+
+
+def test_a_page_that_loads_during_a_withdrawal_says_that_the_answers_are_erased(app, study):
+    person = Person(app).consent().answer()
+    pending = [person.withdraw]
+
+    def withdraw_before_the_steps_are_read(*call):
+        if "FROM steps" in call[2] and pending:
+            pending.pop()()
+
+    event.listen(study.database.engine, "before_cursor_execute", withdraw_before_the_steps_are_read)
+    assert "erased" in Person(app, person.link).page
+    assert not pending

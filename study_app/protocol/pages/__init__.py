@@ -6,7 +6,7 @@ from study_app.protocol.pages.check import CheckPage
 from study_app.protocol.pages.comparison import ComparisonPage
 from study_app.protocol.pages.grid import GridPage
 from study_app.protocol.pages.instructions import InstructionsPage
-from study_app.protocol.pages.page import Description, Form, Journey, NotAnswered, Page, SimulatedPerson
+from study_app.protocol.pages.page import Description, Form, Journey, NotAnswered, PageKind, SimulatedPerson
 from study_app.protocol.pages.pair import PairPage
 from study_app.protocol.pages.rating import RatingPage
 from study_app.protocol.pages.recommendation import RecommendationPage
@@ -16,9 +16,21 @@ from study_app.protocol.pages.survey import SurveyPage
 from study_app.settings import Settings
 from trainer.items import Item
 
-__all__ = ["Description", "Form", "Journey", "NotAnswered", "Page", "SimulatedPerson", "pages_of", "question_kind"]
+__all__ = [
+    "Description",
+    "Form",
+    "Journey",
+    "NotAnswered",
+    "Page",
+    "PageKind",
+    "SimulatedPerson",
+    "pages_of",
+    "question_kind",
+]
 
-_KINDS: dict[str, type[Page]] = {
+Page = PageKind
+
+_KINDS: dict[str, type[PageKind]] = {
     "instructions": InstructionsPage,
     "question": RatingPage,
     "grid": GridPage,
@@ -34,7 +46,7 @@ _KINDS: dict[str, type[Page]] = {
 }
 
 
-def pages_of(settings: Settings, items: Mapping[str, Item]) -> dict[str, Page]:
+def pages_of(settings: Settings, items: Mapping[str, Item]) -> dict[str, PageKind]:
     """Return the study's pages by kind. Describing and exporting stored steps needs no more than this."""
     return {kind: page(settings, items) for kind, page in _KINDS.items()}
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from random import Random
 
-from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, one_of
+from study_app.protocol.pages.page import Description, Fields, Form, Journey, PageKind, Rows, SimulatedPerson, one_of
 from study_app.protocol.pages.rating import RATINGS
 from study_app.protocol.steps import Step
 from study_app.protocol.summary import FinisherSummary
 
 
-class CheckPage(Page):
+class CheckPage(PageKind):
     template = "check.html"
     label = "Attention check"
     table = "survey"

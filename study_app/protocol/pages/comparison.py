@@ -7,7 +7,17 @@ list, from 1, or `NO_DIFFERENCE`.
 from collections.abc import Sequence
 from random import Random
 
-from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, point_of
+from study_app.protocol.pages.page import (
+    Description,
+    Fields,
+    Form,
+    Journey,
+    PageKind,
+    Rows,
+    SimulatedPerson,
+    answer_fields,
+    point_of,
+)
 from study_app.protocol.pages.recommendation import lists_in
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
@@ -17,7 +27,7 @@ from study_app.tidy.names import score_name
 NO_DIFFERENCE = 0
 
 
-class ComparisonPage(Page):
+class ComparisonPage(PageKind):
     template = "comparison.html"
     label = "Lists side by side"
     table = "comparisons"
@@ -64,7 +74,7 @@ class ComparisonPage(Page):
         return Description(shown=", ".join(names), answer="; ".join(answers))
 
     def _fields(self) -> list[str]:
-        return [f"answer_{number}" for number in range(1, len(self.settings.comparison) + 1)]
+        return answer_fields(len(self.settings.comparison))
 
 
 def _lists(journey: Journey) -> dict[str, list[Step]]:

@@ -1,10 +1,10 @@
 """The researcher's instructions."""
 
-from study_app.protocol.pages.page import Page
+from study_app.protocol.pages.page import PageKind
 from study_app.protocol.steps import Step
 
 
-class InstructionsPage(Page):
+class InstructionsPage(PageKind):
     template = "instructions.html"
     label = "Instructions"
     is_outcome = False

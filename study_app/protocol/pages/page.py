@@ -65,7 +65,7 @@ class SimulatedPerson:
         return min(points, max(1, round(drawn)))
 
 
-class Page:
+class PageKind:
     """A kind of page. As it stands here, it shows its template and takes no answer."""
 
     template: ClassVar[str]  # in templates/participant
@@ -126,3 +126,8 @@ def one_of(form: Form, field: str, allowed: Collection[str]) -> str:
 def point_of(form: Form, field: str, points: int) -> int:
     """Return the field's number, which must be from 1 to `points`."""
     return int(one_of(form, field, [str(point) for point in range(1, points + 1)]))
+
+
+def answer_fields(count: int) -> list[str]:
+    """Name the fields of a page that asks several things."""
+    return [f"answer_{number}" for number in range(1, count + 1)]

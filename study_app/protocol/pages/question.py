@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from study_app.protocol.pages.page import Description, Form, Journey, Page, Rows, SimulatedPerson
+from study_app.protocol.pages.page import Description, Form, Journey, PageKind, Rows, SimulatedPerson
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 
 
-class QuestionPage(Page):
+class QuestionPage(PageKind):
     def prepare(self, step: Step, journey: Journey) -> list[Step]:
         asked = journey.onboarding.ask(journey.answers, seed=journey.seed)
         return [self.with_items(step, asked.items)] if asked else []

@@ -10,7 +10,7 @@ from random import Random
 from statistics import fmean
 
 from study_app.protocol.lists import merge, rank_in
-from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, one_of
+from study_app.protocol.pages.page import Description, Fields, Form, Journey, PageKind, Rows, SimulatedPerson, one_of
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.tidy.columns import FILLER, VERDICTS
@@ -22,7 +22,7 @@ VERY_GOOD_STARS, GOOD_STARS = 4.5, 3.5
 UNDECIDED_SHARE = 0.25
 
 
-class RecommendationPage(Page):
+class RecommendationPage(PageKind):
     template = "recommendation.html"
     label = "Recommendation"
     table = "feedback"

@@ -2,14 +2,24 @@
 
 from collections.abc import Sequence
 
-from study_app.protocol.pages.page import Description, Fields, Form, Journey, Page, Rows, SimulatedPerson, point_of
+from study_app.protocol.pages.page import (
+    Description,
+    Fields,
+    Form,
+    Journey,
+    PageKind,
+    Rows,
+    SimulatedPerson,
+    answer_fields,
+    point_of,
+)
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.settings.survey import Scale
 from study_app.tidy.measures import outcome_name
 
 
-class ScalePage(Page):
+class ScalePage(PageKind):
     template = "scale.html"
     label = "Scale"
     table = "survey"
@@ -24,7 +34,7 @@ class ScalePage(Page):
         scale = self._scale(step)
         points = [
             point_of(form, field, len(scale.labels)) if scale.required or form.get(field) else None
-            for field in _fields(scale)
+            for field in answer_fields(len(scale.statements))
         ]
         return step._replace(slots=tuple(Slot(value=point) for point in points))
 
@@ -32,7 +42,7 @@ class ScalePage(Page):
         scale = self._scale(step)
         opinion = person.random.gauss(0, 1)  # one for all statements, so that they hang together as a real scale's do
         answers = {}
-        for number, field in enumerate(_fields(scale), 1):
+        for number, field in enumerate(answer_fields(len(scale.statements)), 1):
             overlooks_reversal = not person.attentive
             leaning = -opinion if number in scale.reversed and not overlooks_reversal else opinion
             answers[field] = str(person.point(len(scale.labels), leaning))
@@ -59,7 +69,3 @@ class ScalePage(Page):
 
     def _scale(self, step: Step) -> Scale:
         return self.settings.scales[step.position - 1]
-
-
-def _fields(scale: Scale) -> list[str]:
-    return [f"answer_{number}" for number in range(1, len(scale.statements) + 1)]

@@ -9,7 +9,7 @@ from study_app.protocol.pages.page import (
     Form,
     Journey,
     NotAnswered,
-    Page,
+    PageKind,
     Rows,
     SimulatedPerson,
     point_of,
@@ -23,7 +23,7 @@ _LABELS = {"before": "Opening question", "between": "Interim question", "after":
 _NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")  # as a browser's number field sends it
 
 
-class SurveyPage(Page):
+class SurveyPage(PageKind):
     template = "survey.html"
     table = "survey"
 
