@@ -20,7 +20,7 @@ from study_app.web import start_app
 from study_app.web.readiness import Finding, findings
 from study_app.web.resources import fingerprints
 from trainer.errors import InputError
-from trainer.progress import track
+from trainer.progress import task
 
 PEOPLE_PER_ARM = 3
 TIMEOUT_SECONDS = 15
@@ -64,13 +64,13 @@ def _dry_run(study: Study) -> Iterator[Finding]:
         except InputError as error:
             yield Finding("The study's pages cannot be set up.", str(error))
             return
-        for arm in track(list(study.settings.arms), "Trying every arm"):
-            try:
-                simulate(app, PEOPLE_PER_ARM, seed=0, arm=arm)
-            except InputError as error:
-                yield Finding(f"The arm {arm} cannot be finished.", f"{error} Mend it, then run `gslim prepare`.")
-        Path(name, "export").mkdir()
-        write_export(trial, Path(name, "export"), rehearsals=True)
+        with task("Trying every arm"):
+            for arm in study.settings.arms:
+                try:
+                    simulate(app, PEOPLE_PER_ARM, seed=0, arm=arm)
+                except InputError as error:
+                    yield Finding(f"The arm {arm} cannot be finished.", f"{error} Mend it, then run `gslim prepare`.")
+            write_export(trial, Path(name, "export"), rehearsals=True)
 
 
 def _home(url: str) -> str:

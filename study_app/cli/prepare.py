@@ -16,7 +16,9 @@ from trainer.evaluation import recipe
 def command(study: Study) -> None:
     """Build the catalogue, tune and train the arms, and freeze them into the study's bundle."""
     describe(prepare(study).manifest)
-    click.echo(f"Check {study.folder / CONTACT_SHEET}, then run: gslim serve {shlex.quote(str(study.folder))}")
+    click.echo(
+        f"Look over {study.folder / CONTACT_SHEET}, then try the study: gslim serve {shlex.quote(str(study.folder))}"
+    )
 
 
 def describe(manifest: Manifest) -> None:

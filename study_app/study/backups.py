@@ -12,7 +12,17 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from study_app.storage import schema
 from study_app.study import earlier
 from study_app.study.design_lock import locked_bundle
-from study_app.study.folder import BUNDLE, DATABASE, SECRET, SETTINGS, TRANSLATIONS, WITHDRAWALS, Study, in_use
+from study_app.study.folder import (
+    BUNDLE,
+    DATABASE,
+    INHERITED_CODE,
+    SECRET,
+    SETTINGS,
+    TRANSLATIONS,
+    WITHDRAWALS,
+    Study,
+    in_use,
+)
 from trainer.bundle import manifest
 from trainer.errors import InputError
 from trainer.outputs import PRIVATE, scratch, writing
@@ -20,7 +30,7 @@ from trainer.progress import track
 
 FORMAT = 1
 LABEL = "backup.json"
-RECORDS = (SECRET, WITHDRAWALS, earlier.FILE)  # what a backup holds beside the design and the database
+RECORDS = (SECRET, WITHDRAWALS, INHERITED_CODE, earlier.FILE)  # what a backup holds beside the design and the database
 
 
 def back_up(study: Study, file: Path, *, force: bool = False) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from study_app.settings import Settings
 from study_app.settings.document import commented_toml
+from study_app.settings.hashing import digest
 from study_app.storage import control
 from study_app.storage.database import Database
 from study_app.study import earlier
@@ -18,6 +19,7 @@ from study_app.study.folder import (
     CACHE,
     CONTACT_SHEET,
     DATABASE,
+    INHERITED_CODE,
     SECRET,
     SETTINGS,
     Study,
@@ -37,7 +39,16 @@ def copy_study(old: Study, folder: Path, *, force: bool = False) -> int:
     with in_use(old.folder, alone=False), _new_study(folder, old.settings, force) as new:
         known = _carry_over(old, new, force)
         _copy([*design_files(old), *_data_files(old, folder)], old.folder, new.folder)
+        if inherited := completion_digest(old.settings):
+            (new.folder / INHERITED_CODE).write_text(inherited)  # so that `gslim check` can tell that it was forgotten
     return known
+
+
+def completion_digest(settings: Settings) -> str | None:
+    """Stands for the code and link that a platform gave for finishers, if there are any."""
+    recruitment = settings.recruitment
+    given = [recruitment.completion_code, recruitment.completion_url]
+    return digest(given) if recruitment.site and any(given) else None
 
 
 def is_package(folder: Path) -> bool:

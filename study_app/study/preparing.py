@@ -1,5 +1,7 @@
 """From the settings to the bundle and its contact sheet. This is the one part of a study that trains."""
 
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,8 @@ from trainer.errors import InputError
 from trainer.onboarding import Onboarding
 from trainer.options import Options
 from trainer.outputs import scratch
+
+USERS_FOR_SHARES = 40  # for each arm; enough to put the likeliest items first on the contact sheet
 
 Section = TypeVar("Section", bound=Options)
 
@@ -30,7 +34,7 @@ def prepare(study: Study) -> Bundle:
             if control.read(connection).bundle_hash not in (None, bundle.hash):
                 forget_design(connection)
         with scratch(study.folder) as work:
-            write_contact_sheet(work / CONTACT_SHEET, catalogue, _lists_to_check(bundle))
+            write_contact_sheet(work / CONTACT_SHEET, catalogue, _lists_to_check(bundle), _shares_shown(bundle))
             (work / CONTACT_SHEET).replace(study.folder / CONTACT_SHEET)
     return bundle
 
@@ -59,16 +63,40 @@ def _anchored(section: Section, folder: Path) -> Section:
 
 
 def _lists_to_check(bundle: Bundle) -> dict[str, list[int]]:
-    plan = bundle.manifest.plan
     lists = {}
     for name in bundle.arms:
-        onboarding = Onboarding(bundle, name)
-        answers: list[dict[str, Any]] = []
-        while page := onboarding.ask(answers, plan.seed):
-            answers.append({"items": page.items, "answer": onboarding.answer_as(page, {})})
+        answers = _answered(Onboarding(bundle, name), {}, bundle.manifest.plan.seed)
         if asked := [bundle.columns[item] for answer in answers for item in answer["items"]]:
             lists[f"{name}: the questions for someone who knows none of them"] = asked
-    if plan.control:
-        control_list = onboarding.gain_order(plan.pool)[: plan.recommendations]
+    if control_list := _control_list(bundle):
         lists["gain: the control list"] = [bundle.columns[item] for item in control_list]
     return lists
+
+
+def _shares_shown(bundle: Bundle) -> dict[int, float]:
+    """Estimate, for each column of the catalogue, the share of participants who will see it."""
+    plan, control_list = bundle.manifest.plan, _control_list(bundle)
+    users = range(min(len(bundle.stand_ins), USERS_FOR_SHARES))
+    seen: Counter[str] = Counter()
+    for name in bundle.arms:
+        onboarding = Onboarding(bundle, name)
+        for user in users:
+            stars = {bundle.items[column].id: value for column, value in bundle.stand_ins.ratings(user).items()}
+            answers = _answered(onboarding, stars, user)
+            own_list = onboarding.recommend(answers, n=plan.recommendations, pool=plan.pool, seed=user)
+            seen.update({*onboarding.shown(answers), *own_list, *control_list})
+    return {bundle.columns[item]: count / (len(users) * len(bundle.arms)) for item, count in seen.items()}
+
+
+def _answered(onboarding: Onboarding, stars: Mapping[str, float], seed: int) -> list[dict[str, Any]]:
+    """The answers of someone who gave these stars, by item id, and knows no other item."""
+    answers: list[dict[str, Any]] = []
+    while page := onboarding.ask(answers, seed):
+        answers.append({"items": page.items, "answer": onboarding.answer_as(page, stars, seed)})
+    return answers
+
+
+def _control_list(bundle: Bundle) -> list[str]:
+    plan = bundle.manifest.plan
+    any_arm = Onboarding(bundle, next(iter(bundle.arms)))
+    return any_arm.gain_order(plan.pool)[: plan.recommendations] if plan.control else []

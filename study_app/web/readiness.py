@@ -11,7 +11,9 @@ from study_app.settings.outcomes import AnalysisPlan
 from study_app.settings.recruitment import Ending
 from study_app.storage import control
 from study_app.study import Study
+from study_app.study.copying import completion_digest
 from study_app.study.design_lock import check_design
+from study_app.study.folder import INHERITED_CODE
 from study_app.tidy.names import arm_of
 from trainer.errors import InputError
 
@@ -30,7 +32,7 @@ class Finding:
 def findings(study: Study) -> list[Finding]:
     """Those that block the launch come first."""
     settings = study.settings
-    found = [*_files(study), *_texts(settings), *_codes(settings), *_targets(settings)]
+    found = [*_files(study), *_texts(settings), *_codes(settings), *_inherited_codes(study), *_targets(settings)]
     return sorted(found, key=lambda finding: not finding.blocks)
 
 
@@ -89,14 +91,25 @@ def _codes(settings: Settings) -> Iterator[Finding]:
             yield Finding(f"Those who {who} get no code, and must return the submission themselves.", cure, False)
 
 
+def _inherited_codes(study: Study) -> Iterator[Finding]:
+    note = study.folder / INHERITED_CODE
+    if note.exists() and note.read_text() == completion_digest(study.settings):
+        yield Finding(
+            "The completion code or link is still the earlier study's. The platform gives each study its own.",
+            f"Set the new codes and links under [recruitment]. If they really are the same, delete {note}.",
+            blocks=study.settings.recruitment.platform != "generic",
+        )
+
+
 def _targets(settings: Settings) -> Iterator[Finding]:
     planned = settings.analysis.planned_per_arm
     has_plan = planned != AnalysisOptions().planned_per_arm
+    plan = "the plan" if has_plan else "the default plan"
     compared = {arm_of(name) for name in AnalysisPlan.of(settings).pair or ()}
     for name, arm in settings.arms.items():
         if name in compared and arm.target and arm.target < planned:
             yield Finding(
-                f"The arm {name} is full at {arm.target:,} finishers, but the plan needs {planned:,}.",
+                f"The arm {name} is full at {arm.target:,} finishers, but {plan} needs {planned:,}.",
                 f"Raise target under [arms.{name}], or run `gslim plan` and set planned_per_arm under [analysis].",
                 blocks=has_plan,
             )
