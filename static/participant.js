@@ -36,9 +36,10 @@ document.addEventListener("submit", async (event) => {
   const reply = await post(fields).catch(() => null);
   if (reply && reply.status < 500 && find("main h1", reply.page)) return show(reply.page);
   // Sending it again is safe: an answer names its step, and the server says so if an earlier one stands.
-  const cause = reply && find("[data-cause]", reply.page)?.textContent;
+  const { noReply, serverFault, tryLater } = form.dataset;
   unlock();
-  find(".problem", form).textContent = reply ? `${cause ?? ""} ${form.dataset.serverFault}` : form.dataset.noReply;
+  find(".problem", form).textContent = reply ? `${find("[data-cause]", reply.page)?.textContent ?? serverFault} ${tryLater}` : noReply;
+  find(".answers", form).scrollIntoView({ block: "nearest" });
 });
 
 /** Show that the form is being saved, and let nothing in it change. Return the function that undoes this. */
@@ -75,9 +76,10 @@ function show(page) {
   }
 }
 
+history.scrollRestoration = "manual"; // or Back would scroll to where an earlier page stood
 addEventListener("popstate", () => {
-  const form = find("[data-step]");
-  if (form) find(".note").textContent = form.dataset.noWayBack;
+  find(".note").textContent = find("[data-step]")?.dataset.noWayBack ?? "";
+  scrollTo(0, 0);
 });
 
 // A page that comes back from the browser's memory would show an old step, or hand on the last person's consent.

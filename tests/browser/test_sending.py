@@ -28,7 +28,7 @@ def test_after_a_cut_reply_the_page_claims_nothing_and_then_says_which_answer_st
     cut_the_next_reply(page)
     page.get_by_role("radio", name="4 Good").check()
     page.get_by_role("button").click()
-    expect(problem(page)).to_contain_text("cannot tell whether your answer was stored")
+    expect(problem(page)).to_have_text("No reply came. Check your connection, then press again.")
 
     page.get_by_role("radio", name="2 Bad").check()
     page.get_by_role("button").click()
@@ -76,7 +76,7 @@ def test_a_fault_of_the_server_is_not_blamed_on_the_connection(app, study, serve
     event.listen(study.database.engine, "commit", fail, once=True)
     with page.expect_response(lambda reply: reply.status == 503):
         page.get_by_role("button").click()
-    expect(problem(page)).to_contain_text("The study could not confirm your answer")
+    expect(problem(page)).to_contain_text("server cannot store anything")
     expect(problem(page)).not_to_contain_text("Check your connection")
     page.get_by_role("button", name="Next").click()
     wait_for_step(page, 1)
@@ -141,14 +141,15 @@ def test_typed_text_survives_a_reload_and_stays_with_its_question(launch, serve,
 
 @pytest.mark.parametrize("scripts", [True, False])
 def test_back_stays_in_the_study(app, admin, serve, new_page, scripts):
-    consent(page := new_page(java_script_enabled=scripts), serve(app))
+    consent(page := new_page(360, 500, java_script_enabled=scripts), serve(app))
     link = page.url
     for _ in range(3):
+        page.evaluate("scrollTo(0, 200)")
         answer(page)
     page.go_back()
     wait_for_step(page, 3)
     assert page.url == link
     if scripts:
-        expect(page.get_by_text("Earlier answers cannot be changed")).to_be_visible()
+        expect(page.get_by_text("Earlier answers cannot be changed")).to_be_in_viewport()
     answer(page)
     assert [row["steps_done"] for row in admin.table("participants")] == ["4"]

@@ -98,6 +98,7 @@ def test_a_bad_search_shows_the_page_again_with_a_message(run):
     for form, status, message in (
         ({"q": " ", "search": "1", "picked": ids[0]}, 400, "Please type a title"),
         ({"q": ""}, 400, "Please type a title"),
+        ({"q": "amelie", "done": "1"}, 400, "You have not picked anything"),
         ({"picked": ids[:4]}, 400, "no more than 3"),
         ({"picked": "no such id"}, 400, "only among those"),
         ({"q": "<zzzz\0qqqq>" * 100}, 200, "We found nothing for “&lt;zzzz"),

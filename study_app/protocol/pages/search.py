@@ -40,12 +40,14 @@ class SearchPage(ChoicePage):
         }
 
     def read(self, step: Step, journey: Journey, form: Form) -> Step:
-        picked = _picked(form)
-        if "done" not in form:
-            if form.get("q", "").strip():
-                raise NotAnswered(None)
-            if "search" in form or ("q" in form and not picked):
-                raise NotAnswered("empty")
+        picked, typed = _picked(form), form.get("q", "").strip()
+        if "done" in form:
+            if typed and not picked:  # they may think that typing a title is enough
+                raise NotAnswered("only_typed")
+        elif typed:
+            raise NotAnswered(None)
+        elif "search" in form or ("q" in form and not picked):
+            raise NotAnswered("empty")
         if any(item_id not in self.items for item_id in picked):
             raise NotAnswered("not_shown")
         if len(picked) > journey.onboarding.page_size:
