@@ -75,6 +75,11 @@ def title(tables: TidyTables, plan: AnalysisPlan, item_id: str) -> str:
     return tables.titles.get(item_id) or f"{capitalised(plan.design.study.item)} {item_id}"
 
 
+def dated_title(tables: TidyTables, plan: AnalysisPlan, item_id: str) -> str:
+    year = tables.years.get(item_id)
+    return f"{title(tables, plan, item_id)} ({year})" if year else title(tables, plan, item_id)
+
+
 def offline_scores(bundle: BundleFacts | None, plan: AnalysisPlan) -> dict[str, OfflineScore]:
     """Return what `prepare` measured on held-out users, under the lists' names in the export."""
     if bundle is None:

@@ -100,7 +100,7 @@ def _survivors(among: list[Contrast], rule: Rule) -> str:
     for first, second in (_order(each, rule) for each in among if each.survives_holm):
         behind.setdefault(first, []).append(second)
     if not behind:
-        return "No difference between them survives Holm's adjustment for making several comparisons."
+        return "No difference between any two survives Holm's adjustment for making several comparisons."
     found = "; ".join(f"{name} {word} {listing(others)}" for name, others in behind.items())
     return f"These differences survive Holm's adjustment for making several comparisons: {found}."
 

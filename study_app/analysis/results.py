@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from study_app.analysis import answers
-from study_app.analysis.lists import Lists, Positions, lists, offline_scores, positions, title
+from study_app.analysis.lists import Lists, Positions, dated_title, lists, offline_scores, positions
 from study_app.analysis.opening import Opening, opening
 from study_app.analysis.stats.inference import Contrast, Pooled, Rule, contrasts, pooled, unequal_dropout
 from study_app.analysis.stats.ratios import ratio
@@ -145,7 +145,7 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
         positions=positions(tables, finishers, feedback, rule),
         choices=answers.picks(tables, plan, finishers),
         questionnaires={
-            arm: [sorted(title(tables, plan, item) for item in page) for page in pages]
+            arm: [sorted(dated_title(tables, plan, item) for item in page) for page in pages]
             for arm, pages in answers.fixed_questionnaires(tables, plan, finishers).items()
         },
         survey=answers.summaries(tables, plan, finishers),

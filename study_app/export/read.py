@@ -46,8 +46,8 @@ COLUMNS = {
         ["status"],
         ["finished", "under_way", "seconds", "question_seconds", "question_pages", *FLAGS],
     ),
-    "ratings": (["position", "item_id", "rating"], ["title", "seconds"]),
-    "choices": (["position", "format", "slot", "item_id", "chosen"], ["title", "answer", "seconds"]),
+    "ratings": (["position", "item_id", "rating"], ["title", "year", "seconds"]),
+    "choices": (["position", "format", "slot", "item_id", "chosen"], ["title", "year", "answer", "seconds"]),
     "feedback": (
         ["recommender", "rank", "position", "item_id", "known", "verdict"],
         ["title", "fallback", "popularity", "diversity"],
@@ -101,6 +101,7 @@ def _read_folder(folder: File) -> TidyTables:
         _demographics(sheets["demographics"], people) if "demographics" in sheets else DemographicRows.empty(),
         manifest,
         titles=labels("item_id", "title"),
+        years=labels("item_id", "year"),
         wordings={name.lower(): text for name, text in labels("question_id", "question").items()},
     )
 

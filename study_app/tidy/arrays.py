@@ -148,6 +148,7 @@ class TidyTables:
     demographics: DemographicRows
     manifest: ExportManifest | None = None
     titles: dict[str, str] = field(default_factory=dict)  # by item id
+    years: dict[str, str] = field(default_factory=dict)  # the same, for the questionnaires' items
     wordings: dict[str, str] = field(default_factory=dict)  # by question id
 
     def totals(self, who: Counts, amounts: Counts | Numbers | Mask | None = None) -> Numbers:

@@ -114,7 +114,7 @@ def test_each_table_has_the_same_columns_and_rows_in_every_format(of_four_arms):
 
 def test_every_family_of_outcomes_has_its_figures(of_four_arms):
     drawn = {file.stem for file in of_four_arms.glob("figures/*.pdf")}
-    families = ("effort", "questions", "lists", "sample")
+    families = ("effort", "questions", "comparisons", "lists", "sample")
     assert drawn >= {f"{kind}_{family}" for family in families for kind in ("outcomes", "contrasts")}
     assert drawn >= {"primary_outcome", "offline_and_observed"}
 

@@ -27,6 +27,7 @@ WIDTH = 7.0  # inches: the text of a two-column paper
 LABEL_WIDTH = 28  # characters
 WHOLE_SCALE = 10  # a scale that spans no more is drawn from end to end
 ROUND_RATIOS = (1.01, 1.05, 1.1, 1.25, 1.5, 2, 4, 10, 100)
+COMPARISONS = "comparisons", "the choices between lists side by side"
 STYLE = {
     "font.size": 9,
     "text.parse_math": False,
@@ -76,14 +77,19 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
     for number, names, printed in ((4, TABLE4_MEASURES, paper.TABLE4), (5, TABLE5_MEASURES, paper.TABLE5)):
         if measures := [each for each in results.measures if each.name in names]:
             yield f"table{number}", _levels(results, measures, printed), f"Table {number}, with 95% intervals."
-    for family, label in FAMILIES.items():
-        measures = [each for each in results.measures if each.family == family]
-        if measures and family != "paper":
-            yield f"outcomes_{family}", _levels(results, measures, {}), f"{capitalised(label)}, with 95% intervals."
-        if contrasts := [each for each in results.outcomes.contrasts if each.family == family]:
+    groups: dict[tuple[str, str], list[Measure]] = {}
+    for each in results.measures:
+        side_by_side = each.family == "questions" and each.scope == "all lists"  # these have other rows than the rest
+        groups.setdefault(COMPARISONS if side_by_side else (each.family, FAMILIES[each.family]), []).append(each)
+    for (group, label), measures in groups.items():
+        if group != "paper":
+            yield f"outcomes_{group}", _levels(results, measures, {}), f"{capitalised(label)}, with 95% intervals."
+        if contrasts := [
+            each for each in results.outcomes.contrasts if results.plan.measures[each.outcome] in measures
+        ]:
             square = " A square marks the primary contrast." if contrasts[0].primary else ""
             caption = f"Differences in {label}, with {interval_name(results)}s.{square}"
-            yield f"contrasts_{family}", _forest(measures, contrasts, colours(results.plan.recommenders)), caption
+            yield f"contrasts_{group}", _forest(measures, contrasts, colours(results.plan.recommenders)), caption
     if len(results.offline) > 1:
         yield "offline_and_observed", _offline(results), "Offline beside observed, with 95% intervals."
     yield "positions", _positions(results), "Positive feedback by the order shown, with 95% intervals."
@@ -185,7 +191,7 @@ def _forest(measures: Sequence[Measure], contrasts: Sequence[Contrast], tints: M
         else:
             axes.xaxis.set_major_locator(MaxNLocator(5 if len(panels) == 3 else 8, steps=[1, 2, 5, 10]))
         if measure.kind == "share":
-            axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+            axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}".replace("-", "−"))
     return figure
 
 
