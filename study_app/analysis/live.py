@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from study_app.analysis.opening import Opening, opening
-from study_app.analysis.stats.inference import Contrast, Rule, contrasts
+from study_app.analysis.stats.inference import Contrast, Rule, contrasts, primary_pairs_contrast
 from study_app.analysis.stats.ratios import Cell, cell, ratio
 from study_app.settings import Settings
 from study_app.settings.outcomes import AnalysisPlan
@@ -23,7 +23,7 @@ class LiveResults:
     table4: Cells  # of the arms that ask for ratings
     table5: Cells
     others: dict[str, dict[str, Cell]]  # every further outcome that has data: by outcome, then recommender
-    contrasts: dict[str, Contrast]  # the primary pair's contrast, for each of `others` that has a live interval
+    contrasts: dict[str, Contrast]  # the primary pair's contrast, for each outcome that has a live interval
 
 
 def live_results(tallies: Tallies, settings: Settings) -> LiveResults:
@@ -38,10 +38,10 @@ def live_results(tallies: Tallies, settings: Settings) -> LiveResults:
         for name, row in cells.items()
         if name not in TABLE4_MEASURES + TABLE5_MEASURES and any(each.value is not None for each in row.values())
     }
-    found = contrasts(tallies, rule, {plan.primary.name, *others})
-    watched = {each.outcome: each for each in found if (each.first, each.second) == plan.pair and each.low is not None}
+    of_pair = (primary_pairs_contrast(tallies, rule, measure) for measure in plan.measures.values())
+    watched = {each.outcome: each for each in of_pair if each and each.low is not None}
     return LiveResults(
-        opening(tallies, found, rule),
+        opening(tallies, contrasts(tallies, rule, {plan.primary.name, "seconds"}), rule),
         plan.measures,
         plan.primary,
         watched.get(plan.primary.name),

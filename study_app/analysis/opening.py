@@ -48,7 +48,7 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
     if len(rivals) < len(plan.having(measure)):
         control = cell(ratio(tallies, measure, CONTROL), measure).value
         sentences[0] += f" The control list, {CONTROL}, which ignores the answers, had {measure.level(control)}."
-    if len(rivals) > 2:
+    if len(rivals) > 2 and any(each.low is not None for each in among):
         sentences.append(_survivors(among, rule))
     declared = next(each for each in made.values() if each.primary)
     if len(made) > 1 and (declared != lead or len(rivals) > 2):
@@ -139,7 +139,7 @@ def _gap(contrast: Contrast, side: str, rule: Rule) -> str:
     """Write a contrast with its interval, as seen from one of its sides."""
     other, sign = (contrast.second, 1) if side == contrast.first else (contrast.first, -1)
     if contrast.difference is None:
-        return f"{side} and {other} have {NO_DATA} for a comparison"
+        return f"{side} and {other} cannot be compared yet"
     measure, difference = rule.plan.measures[contrast.outcome], sign * contrast.difference
     if measure.kind == "time":
         text = f"{side} took {decimal(measure.natural(difference))} times as long as {other}"

@@ -25,6 +25,13 @@ class Tallies:
     # All other outcomes, and the FEEDBACK_COUNTS of further lists, each under its `score_name`. Times are in seconds.
     scores: dict[str, Numbers] = field(default_factory=dict)
     flows: dict[str, Flow] = field(default_factory=dict)  # by arm, of all who were assigned; for `finished`
+    _rows: dict[str, NDArray[np.intp]] = field(default_factory=dict, init=False, repr=False)
+
+    def rows_of(self, arm: str) -> NDArray[np.intp]:
+        """Return the rows of an arm's participants. Every outcome needs them, so they are found only once."""
+        if arm not in self._rows:
+            self._rows[arm] = np.flatnonzero(self.arm == arm)
+        return self._rows[arm]
 
     def only(self, chosen: NDArray[np.bool_]) -> "Tallies":
         scores = {name: values[chosen] for name, values in self.scores.items()}

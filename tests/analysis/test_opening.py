@@ -1,13 +1,20 @@
 """The plain words with which the report and the dashboard open."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from study_app.analysis.live import live_results
 from study_app.analysis.opening import opening
+from study_app.analysis.results import analyze
 from study_app.analysis.stats.inference import Rule, contrasts
+from study_app.analysis.tallying import plan_of, tallies_of
+from study_app.export.read import read_export
 from study_app.settings.outcomes import AnalysisPlan
 from study_app.tidy.manifest import Design
 from study_app.tidy.tallies import Tallies
+from tests.analysis.exports import of_formats, save
 
 SPREAD = np.resize([-1.0, 1.0], 40)
 
@@ -69,6 +76,18 @@ def test_watching_takes_more_evidence_and_shows_no_p_value():
     found = said({"a": 0, "b": 0, "c": 2}, interim=True)
     assert found.headline == "So far, c did best on “joy”."
     assert "live interval" in found.sentences[1] and "p <" not in " ".join(found.sentences)
+
+
+def test_the_dashboard_has_the_reports_words_and_live_intervals(tmp_path):
+    tables, described = of_formats()
+    export = read_export(save(tmp_path, tables, described | {"state": "open"}))
+    results, plan = analyze(export), plan_of(export)
+    finishers = tallies_of(export, plan).only(export.participants.progress == "completed")
+    live = live_results(replace(finishers, flows=results.flow), plan.design)
+    assert live.opening == results.opening
+    reported = [each for each in results.outcomes.contrasts if (each.first, each.second) == plan.pair and each.low]
+    assert {name: each.high for name, each in live.contrasts.items()} == {each.outcome: each.high for each in reported}
+    assert {"positive", "seconds", "effort"} < set(live.contrasts)
 
 
 def test_values_that_never_vary_are_not_called_alike():

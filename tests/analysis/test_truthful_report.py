@@ -6,7 +6,7 @@ import re
 import pytest
 
 from study_app.settings.survey import AGREEMENT, PRESET_BEFORE
-from tests.analysis.exports import analyzed, manifest, run, save, simulated, with_extras
+from tests.analysis.exports import analyzed, manifest, of_formats, run, save, simulated, with_extras
 
 
 @pytest.fixture
@@ -132,3 +132,10 @@ def test_the_methods_name_the_platform(told, platform, name):
     described = manifest()
     described["settings"]["recruitment"]["platform"] = platform
     assert f"recruited through {name}." in told(simulated(), described)
+
+
+@pytest.mark.parametrize("state", ["open", "closed"])
+@pytest.mark.parametrize(("size", "outcome"), [(3, "effort"), (4, "variety"), (5, "seconds"), (5, "finished")])
+def test_the_first_few_participants_give_no_invented_number(told, size, outcome, state):
+    tables, described = of_formats(size, outcome=outcome)
+    assert not re.search(r"\b(nan|None|inf)\b", told(tables, described | {"state": state}))

@@ -155,6 +155,14 @@ def contrasts(tallies: Tallies, rule: Rule, outcomes: Collection[str] | None = N
     return sorted(found, key=lambda each: not each.primary)
 
 
+def primary_pairs_contrast(tallies: Tallies, rule: Rule, measure: Measure) -> Contrast | None:
+    """Return that one contrast with its interval, unadjusted, if the primary pair has this outcome."""
+    if (pair := rule.plan.pair) is None or not rule.plan.compares(measure, pair):
+        return None
+    parts = sides(tallies, measure, pair)
+    return _contrast(measure, pair, parts, difference(pair, *parts), rule)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Return Holm's step-down adjustment, in the order given."""
     order = np.argsort(p_values, kind="stable")

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from study_app.analysis.stats.estimates import Amounts, Estimate, Ratio, independent_difference, paired_difference
 from study_app.settings.outcomes import Sides, is_paired
-from study_app.tidy.arrays import Mask
 from study_app.tidy.flow import Flow
 from study_app.tidy.measures import Measure
 from study_app.tidy.names import CONTROL, arm_of, score_name
@@ -31,7 +31,7 @@ def ratio(tallies: Tallies, measure: Measure, recommender: str, *, beside: str =
     if measure.name == "finished":
         return _finishing(tallies.flows.get(recommender, Flow()))
     arm = arm_of(recommender) or arm_of(beside)
-    people = np.ones(len(tallies.arm), bool) if arm is None else tallies.arm == arm
+    people = np.arange(len(tallies.arm)) if arm is None else tallies.rows_of(arm)
     if measure.counts:
         return Ratio(*(_count(tallies, measure, name, recommender, people) for name in measure.counts))
     values = _score(tallies, score_name(measure.name, recommender), people)
@@ -41,7 +41,8 @@ def ratio(tallies: Tallies, measure: Measure, recommender: str, *, beside: str =
 
 
 def mean_of(values: Numbers) -> Ratio:
-    return Ratio(np.nan_to_num(values), np.isfinite(values).astype(np.int64))
+    given = ~np.isnan(values)
+    return Ratio(np.where(given, values, 0), given.astype(np.int64))
 
 
 def sides(tallies: Tallies, measure: Measure, pair: Sides) -> tuple[Ratio, Ratio]:
@@ -54,7 +55,7 @@ def difference(pair: Sides, first: Ratio, second: Ratio) -> Estimate | None:
     return paired_difference(first, second) if is_paired(pair) else independent_difference(first, second)
 
 
-def _count(tallies: Tallies, measure: Measure, name: str, recommender: str, people: Mask) -> Amounts:
+def _count(tallies: Tallies, measure: Measure, name: str, recommender: str, people: NDArray[np.intp]) -> Amounts:
     if measure.scope == "rating arms":
         return tallies.ratings[people, RATING_COUNTS.index(name)]
     if recommender == CONTROL:
@@ -64,8 +65,8 @@ def _count(tallies: Tallies, measure: Measure, name: str, recommender: str, peop
     return np.nan_to_num(_score(tallies, score_name(name, recommender), people))
 
 
-def _score(tallies: Tallies, name: str, people: Mask) -> Numbers:
-    return tallies.scores[name][people] if name in tallies.scores else np.full(people.sum(), np.nan)
+def _score(tallies: Tallies, name: str, people: NDArray[np.intp]) -> Numbers:
+    return tallies.scores[name][people] if name in tallies.scores else np.full(len(people), np.nan)
 
 
 def _finishing(flow: Flow) -> Ratio:
