@@ -44,32 +44,35 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
     wins = [each for each in among if each.significant and _order(each, rule)[0] == leader]
     winner = leader if len(wins) == len(rivals) - 1 else None
 
+    if all(each.low is None for each in among):
+        return Opening(_headline(None, among, rule), levels)
+
     sentences = [*levels, _lead(lead, leader, len(rivals), rule)]
     if len(rivals) < len(plan.having(measure)):
         control = cell(ratio(tallies, measure, CONTROL), measure).value
         sentences[0] += f" The control list, {CONTROL}, which ignores the answers, had {measure.level(control)}."
-    if len(rivals) > 2 and any(each.low is not None for each in among):
+    if len(rivals) > 2:
         sentences.append(_survivors(among, rule))
     declared = next(each for each in made.values() if each.primary)
     if len(made) > 1 and (declared != lead or len(rivals) > 2):
         sentences.append(_declared(declared, lead, rule))
     sentences += _cost(tallies, contrasts, (leader, runner_up), rule)
-    return Opening(_headline(winner, lead, among, rule), sentences, winner)
+    return Opening(_headline(winner, among, rule), sentences, winner)
 
 
-def _headline(winner: str | None, lead: Contrast, among: list[Contrast], rule: Rule) -> str:
+def _headline(winner: str | None, among: list[Contrast], rule: Rule) -> str:
     outcome = f"“{rule.plan.primary.label}”"
     if winner:
         text = f"{winner} {'did best' if rule.plan.better else 'scored highest'} on {outcome}."
         return f"So far, {text}" if rule.interim else text
     if any(each.significant for each in among):
         text = f"there are differences on {outcome}, but none is clearly ahead of all the others."
-    elif lead.constant:
-        text = f"no test is possible on {outcome}, as it does not vary between participants."
-    elif lead.low is None:
-        text = f"there is {NO_DATA} to say who is ahead on {outcome}."
-    else:
+    elif any(each.low is not None for each in among):
         text = f"the data show no clear difference on {outcome}."
+    elif all(each.constant for each in among):
+        text = f"no test is possible on {outcome}, as it does not vary between participants."
+    else:
+        text = f"there is {NO_DATA} to say who is ahead on {outcome}."
     return f"So far, {text}" if rule.interim else capitalised(text)
 
 

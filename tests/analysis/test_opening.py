@@ -90,6 +90,11 @@ def test_the_dashboard_has_the_reports_words_and_live_intervals(tmp_path):
     assert {"positive", "seconds", "effort"} < set(live.contrasts)
 
 
+def test_with_too_few_for_an_interval_it_stops_after_the_values():
+    found = said({"a": 0, "b": 1, "c": 2}, spread=SPREAD[:2], interim=True)
+    assert "not enough data" in found.headline and len(found.sentences) == 1
+
+
 def test_values_that_never_vary_are_not_called_alike():
     found = said({"a": 1, "b": 5}, spread=np.zeros(9))
     assert found.winner is None and found.headline.startswith("No test is possible")

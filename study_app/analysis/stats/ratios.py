@@ -57,11 +57,11 @@ def difference(pair: Sides, first: Ratio, second: Ratio) -> Estimate | None:
 
 def _count(tallies: Tallies, measure: Measure, name: str, recommender: str, people: NDArray[np.intp]) -> Amounts:
     if measure.scope == "rating arms":
-        return tallies.ratings[people, RATING_COUNTS.index(name)]
+        return tallies.ratings[:, RATING_COUNTS.index(name)][people]
     if recommender == CONTROL:
-        return tallies.control[people, FEEDBACK_COUNTS.index(name)]
+        return tallies.control[:, FEEDBACK_COUNTS.index(name)][people]
     if recommender == arm_of(recommender):
-        return tallies.own[people, FEEDBACK_COUNTS.index(name)]
+        return tallies.own[:, FEEDBACK_COUNTS.index(name)][people]
     return np.nan_to_num(_score(tallies, score_name(name, recommender), people))
 
 
