@@ -49,6 +49,12 @@ class Answers:
         end = pages * self.format.size
         return Answers(self.items[users, :end], self.ratings[users, :end], self.seeds[users], format=self.format)
 
+    def histories(self) -> tuple[IntArray, IntArray]:
+        """Return one user for each distinct series of answers, and every user's place among those."""
+        series = np.hstack([self.items, self.ratings])
+        _, firsts, places = np.unique(series, axis=0, return_index=True, return_inverse=True)
+        return firsts, places
+
     def uniform(self, count: int) -> FloatArray:
         """Return users × count random numbers in (0, 1), fixed by each user's seed and the number of answers."""
         first = (self.asked << 32) + 1  # each step has 2³² numbers of its own

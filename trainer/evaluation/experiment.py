@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainer.arms import FloatArray, IntArray, Popularity, Training
+from trainer.arms import Arm, FloatArray, IntArray, Popularity, Training
 from trainer.errors import InputError
 from trainer.evaluation.intervals import Estimate, estimate
 from trainer.evaluation.recipe import Recipe
 from trainer.evaluation.replay import POOLS, Checkpoint, replay
-from trainer.evaluation.splits import LEAST_USERS, hold_out, set_aside
+from trainer.evaluation.splits import LEAST_USERS, Newcomers, hold_out, interleaved, set_aside
 from trainer.evaluation.tuning import Aim, Trial, fit_arms
 from trainer.items import Item
 from trainer.options.arms import ArmOptions, ParameterValue, Plan, Pool
@@ -104,7 +103,7 @@ class Cell(NamedTuple):
     arm: str
     questions: int
     pool: Pool
-    metric: str  # one of METRICS, "pages", "known", "fallback" or "popularity"
+    metric: str  # one of METRICS, "pages", "known", "fallback", or "popularity": a share of the training users
     novelty: float | None = None  # None is the arm's own setting
 
 
@@ -163,19 +162,12 @@ def evaluate(matrix: csr_array, experiment: Experiment, items: Sequence[Item] = 
         training = Training(kept, most, experiment.control, seed, items=items)
         fitted = fit_arms(recipes, training, experiment.aim, experiment.exhaustive)
         choices += [Choice(seed, each, fitted[each.name].parameters, fitted[each.name].trials) for each in recipes]
-        for entry, protocol in product(experiment.entries.values(), experiment.protocols):
-            arm, checkpoints = (
-                fitted[entry.recipe.name].arms[entry.recommender],
-                _checkpoints(experiment, entry, protocol),
-            )
-            newcomers = test if protocol == "paper" else set_aside(test, seed)
-            description = f"Testing {entry.name}, {protocol} protocol, seed {seed}"
-            with task(description, len(test)) as advance, entry.recipe.explaining_errors():
-                results = replay(arm, newcomers, checkpoints, CUTOFFS, advance=advance)
-            for (questions, pool, novelty), measures in results.items():
-                measures["popularity"] /= kept.shape[0]  # from a count to a share of the training users
-                for metric, per_user in measures.items():
-                    values[Cell(protocol, entry.name, questions, pool, metric, novelty)].append(per_user)
+        # Under both protocols a user mostly gives the same answers, and within a batch those are scored only once.
+        newcomers = interleaved([test if name == "paper" else set_aside(test, seed) for name in experiment.protocols])
+        for entry in experiment.entries.values():
+            arm = fitted[entry.recipe.name].arms[entry.recommender]
+            for cell, per_user in _test(arm, entry, newcomers, experiment.protocols, seed).items():
+                values[cell].append(per_user / kept.shape[0] if cell.metric == "popularity" else per_user)
         del fitted, arm  # frees their memory for the next split's
     head = int(np.count_nonzero(~Popularity.of(matrix).long_tail))
     data = DataSummary(users, columns, matrix.nnz, matrix.nnz / users / columns, head)
@@ -183,8 +175,18 @@ def evaluate(matrix: csr_array, experiment: Experiment, items: Sequence[Item] = 
     return Evaluation(experiment, data, np.concatenate(tested), joined, choices)
 
 
-def _checkpoints(experiment: Experiment, entry: Entry, protocol: Targets) -> list[Checkpoint]:
+def _test(
+    arm: Arm, entry: Entry, newcomers: Newcomers, protocols: Sequence[Targets], seed: int
+) -> dict[Cell, FloatArray]:
+    """Replay the test users, who come once for each protocol. Novelty is reported under the first protocol alone."""
     checkpoints = [Checkpoint(count, pool) for count in sorted({0, *entry.counts}) for pool in POOLS]
-    if protocol == experiment.protocols[0]:
-        checkpoints += [Checkpoint(entry.main_count, pool, level) for pool in POOLS for level in NOVELTIES]
-    return checkpoints
+    checkpoints += [Checkpoint(entry.main_count, pool, level) for pool in POOLS for level in NOVELTIES]
+    with task(f"Testing {entry.name}, seed {seed}", len(newcomers)) as advance, entry.recipe.explaining_errors():
+        results = replay(arm, newcomers, checkpoints, CUTOFFS, advance=advance)
+    return {
+        Cell(protocol, entry.name, questions, pool, metric, novelty): per_user[number :: len(protocols)]
+        for number, protocol in enumerate(protocols)
+        for (questions, pool, novelty), measures in results.items()
+        if number == 0 or novelty is None
+        for metric, per_user in measures.items()
+    }

@@ -1,10 +1,11 @@
 """Who is trained on, and who is replayed. Users are split whole."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from trainer.arms import IntArray
 
@@ -66,3 +67,14 @@ def set_aside(newcomers: Newcomers, seed: int) -> Newcomers:
     known.eliminate_zeros()
     targets.eliminate_zeros()
     return Newcomers(newcomers.rows, known, targets, newcomers.seeds)
+
+
+def interleaved(versions: Sequence[Newcomers]) -> Newcomers:
+    """Join versions of the same users, so that each user's versions follow one another."""
+    order = np.arange(len(versions) * len(versions[0])).reshape(len(versions), -1).T.ravel()
+    return Newcomers(
+        np.concatenate([each.rows for each in versions])[order],
+        vstack([each.known for each in versions], format="csr")[order],
+        vstack([each.targets for each in versions], format="csr")[order],
+        np.concatenate([each.seeds for each in versions])[order],
+    )

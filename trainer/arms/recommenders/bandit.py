@@ -41,14 +41,13 @@ class WeightedUsers(Recommender):
     def scores(self, answers: Answers) -> FloatArray:
         """The weighted mean of the rows of P."""
         errors = self.squared_errors(answers)
-        if not answers.asked:
-            errors = errors[:1]  # everybody starts alike
-        shares = np.empty_like(errors)
-        for part in parts(*errors.shape):
-            weighted = weights(errors[part], self.scale)
+        firsts, history = answers.histories()
+        shares = np.empty((len(firsts), errors.shape[1]), np.float32)
+        for part in parts(*shares.shape):
+            weighted = weights(errors[firsts[part]], self.scale)
             np.divide(weighted, weighted.sum(axis=1, keepdims=True), out=shares[part])
-        scores = _weighted_means(shares, self.arrays["users"]) @ self.arrays["items"].T
-        return np.broadcast_to(scores, (len(answers), scores.shape[1]))
+        scores: FloatArray = _weighted_means(shares, self.arrays["users"]) @ self.arrays["items"].T
+        return np.broadcast_to(scores, (len(answers), scores.shape[1])) if len(firsts) == 1 else scores[history]
 
     @property
     def scale(self) -> float:
