@@ -100,17 +100,17 @@ neither the ratings nor the trained arms.
 
 ## Run the study again
 
-The ratings (`{settings["ratings"]["source"]}`), posters and abstracts belong to others, and are not included.
+The ratings, posters and abstracts belong to others, and are not included. The original's ratings had the name
+`{settings["ratings"]["source"]}`.
 
 ```sh
-gslim init ../replication --from .
+gslim init ../replication --from . --ratings YOUR_COPY --details wikipedia --contact YOUR_EMAIL
 gslim prepare ../replication
 gslim serve ../replication
 ```
 
-Before `prepare`, set `source` under `[ratings]` and `[details]` in the new `{SETTINGS}` to where you keep them, and add
-your own contact and recruitment settings. With the same data and software, `{BUNDLE}/manifest.json` should then state
-the hash of the original: `{manifest["bundle_hash"]}`.
-Posters and abstracts that have changed at their source since will change it.
+The original took its details from `{settings["details"]["source"]}`. Add your own contact and recruitment settings to
+the new `{SETTINGS}`. With the same ratings, details and software, `{BUNDLE}/manifest.json` should state the original's
+hash, `{manifest["bundle_hash"]}`.
 """
     (folder / "README.md").write_text(text, encoding="utf-8")
