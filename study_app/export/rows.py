@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Subquery
 
-from study_app.protocol.pages import Page
+from study_app.protocol.pages import PageKind
 from study_app.storage import tidy, visits
 from study_app.tidy.columns import DEMOGRAPHICS, FEEDBACK, FILLER, PARTICIPANTS, SURVEY, TidyTable
 from study_app.tidy.names import score_name
@@ -24,7 +24,7 @@ _RECOMMENDER, _ITEM = (FEEDBACK.names.index(name) for name in ("recommender", "i
 class TidyRows:
     connection: Connection
     who: Subquery
-    pages: Mapping[str, Page]
+    pages: Mapping[str, PageKind]
     popularity: Mapping[str, float]  # by item id
 
     def of(self, table: TidyTable) -> Iterator[Row]:

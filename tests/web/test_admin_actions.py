@@ -105,7 +105,7 @@ def test_a_search_shows_the_exact_id_first(database, launch):
     admin = Staff(app := launch(recruitment=BY_ID)).log_in()
     for given in ("142", "42", "420"):
         Person(app, f"/?id={given}").consent()
-    ids = re.findall(r"<td>(\d+)</td>", admin.get("/admin/participants?q=42").text)
+    ids = re.findall(r"data-id>(\d+)<", admin.get("/admin/participants?q=42").text)
     assert ids == ["42", "420", "142"]
 
 

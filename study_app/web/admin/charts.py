@@ -47,9 +47,9 @@ def durations(finishers: Finishers, arms: Sequence[str], *, pooled: bool) -> Cha
 
 
 def funnel(arms: Mapping[str, Progress], pages: Mapping[str, int]) -> Chart:
-    """The share of each arm that has come so far along its path, which has so many `pages`."""
+    """The share of each arm that has not dropped out, along its path of so many `pages`."""
     lines = {
-        name: _points(np.array(arm.reached(pages[name])) / arm.flow.assigned)
+        name: _points(np.array(arm.remaining(pages[name])) / arm.flow.assigned)
         for name, arm in arms.items()
         if arm.flow.assigned
     }

@@ -32,6 +32,7 @@ FILTERS = {
     "duration": partial(written, write=numbers.duration),
     "moment": partial(written, write=moment),
     "column": lambda table, name: {row: cells[name] for row, cells in table.items()},
+    "capitalised": numbers.capitalised,
     "thousands": "{:,}".format,
     "flag_label": FLAG_LABELS.get,
 }

@@ -9,7 +9,7 @@ LAST_PAGE = 1_000_000
 
 
 @dataclass(frozen=True)
-class Page:
+class ListPage:
     number: int
     size: int = 50
 
@@ -23,5 +23,5 @@ class Page:
         return "?" + urlencode({**request.args.to_dict(), "page": number})
 
 
-def current_page() -> Page:
-    return Page(min(max(1, request.args.get("page", 1, type=int)), LAST_PAGE))
+def current_page() -> ListPage:
+    return ListPage(min(max(1, request.args.get("page", 1, type=int)), LAST_PAGE))

@@ -16,14 +16,14 @@ class Progress:
     """An arm's flow, and how far along their paths its people are."""
 
     flow: Flow = field(default_factory=Flow)
-    unfinished_at: Counter[int] = field(default_factory=Counter)  # by the page's number in the arm's outline
+    stopped_at: Counter[int] = field(default_factory=Counter)  # by the page's number in the arm's outline
     idle_at: Counter[str] = field(default_factory=Counter)  # by the page's name, in the order of the path
     erasures_requested: int = 0
     still_answering: int = 0  # under way, even if excluded
 
-    def reached(self, pages: int) -> list[int]:
-        """How many have passed at least 0, 1, ..., `pages` pages of the outline."""
-        behind = accumulate((self.unfinished_at[done] for done in range(pages)), initial=0)
+    def remaining(self, pages: int) -> list[int]:
+        """How many have not stopped within the first 0, 1, ..., `pages` pages of the outline."""
+        behind = accumulate((self.stopped_at[done] for done in range(pages)), initial=0)
         return [self.flow.assigned - people for people in behind]
 
 
@@ -40,8 +40,8 @@ def progress_of(completed: Alike, others: Alike, study: Study) -> tuple[dict[str
         step = Step(done, kind, position)
         for each in (by_arm[arm], total):
             each.flow.add(status, finished=finished, under_way=under_way, people=people)
-        if not finished:  # of someone who withdrew, only the number of steps is known
-            by_arm[arm].unfinished_at[path.place(arm, step) if kind else done] += people
+        if not finished and not under_way:  # of someone who withdrew, only the number of steps is known
+            by_arm[arm].stopped_at[path.place(arm, step) if kind else done] += people
         if status == "in_progress" and not under_way:
             idle.append((done, path.pages[kind].name(step), arm, people))
         if status == "withdrawal_requested":
