@@ -1,6 +1,7 @@
 import pytest
 
 from study_app.settings.file import parse_settings
+from study_app.storage import control
 from study_app.web.consent import consent_text
 
 
@@ -35,3 +36,10 @@ def test_its_duration_is_the_longest_arms(text_for):
 def test_a_study_of_other_things_has_no_film_wording(text_for):
     text = text_for(study={"item": "book", "items": "books"}, recruitment={"platform": "generic"})
     assert ("books" in text, "film" in text.lower()) == (True, False)
+
+
+@pytest.mark.parametrize(("language", "version_in_0_1_0"), [("en", "vd06f748fc0"), ("de", "v4858fd21c4")])
+def test_a_study_that_began_under_the_first_release_keeps_its_text(open_study, launch, language, version_in_0_1_0):
+    with open_study().database.write() as connection:
+        control.change(connection, remembers=False)
+    assert launch(study={"language": language}).extensions["site"].consent_version == version_in_0_1_0
