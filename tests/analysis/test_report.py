@@ -22,6 +22,8 @@ def written(tmp_path_factory):
     folder, tables = tmp_path_factory.mktemp("report"), with_extras(simulated())
     for row in tables["feedback"]:
         row["title"] = f"'{AWKWARD}"
+    for row in tables["survey"]:
+        row["question_id"] = row["question_id"].replace("note", "yes/no")
     export = save(folder / "export", tables, manifest(title=AWKWARD))
     assert run("analyze", export, "--out", folder / "out").exit_code == 0
     return export, folder / "out"
@@ -40,7 +42,15 @@ def test_the_page_stands_alone_and_is_the_same_each_time(written, tmp_path):
 
 def test_tables_and_figures_come_in_every_format(written):
     export, out = written
-    for name in ("table4", "table5", "outcomes_paper", "contrasts_paper", "contrasts_effort", "question_taste", "flow"):
+    for name in (
+        "table4",
+        "table5",
+        "outcomes_paper",
+        "contrasts_paper",
+        "contrasts_effort",
+        "question_yes_no",
+        "flow",
+    ):
         assert r"\toprule" in (out / "tables" / f"{name}.tex").read_text(encoding="utf-8")
         assert "| --- |" in (out / "tables" / f"{name}.md").read_text(encoding="utf-8")
     with (out / "tables" / "table5.csv").open(encoding="utf-8-sig") as file:

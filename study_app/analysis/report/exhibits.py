@@ -1,5 +1,6 @@
 """The results as tables, each named by what it holds."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -223,7 +224,8 @@ def _own_questions(results: Results) -> Iterator[Exhibit]:
     notes = {"text": "The texts are in survey.csv.", "likert": "The first point counts as 1."}
     for name, each in summaries.items():
         if each.kind == "text" or (each.stage not in OF_THE_SAMPLE and each.kind != "scale"):
-            yield Exhibit(f"question_{name}", f"{name}: {each.question}", notes.get(each.kind, ""), _replies(each))
+            file = re.sub(r"\W", "_", f"question_{name}")  # in an edited export, an id may be any text
+            yield Exhibit(file, f"{name}: {each.question}", notes.get(each.kind, ""), _replies(each))
     for scale in results.plan.scales:
         rows: list[Row] = []
         for number, (name, text) in enumerate(zip(scale.statement_ids, scale.statements, strict=True), 1):
