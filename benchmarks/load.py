@@ -3,6 +3,7 @@
 python -m benchmarks.load STUDY [--otree PROGRAM PROJECT] [--postgresql]
 
 An answer is every request from the click to the next page. Joining is in the load, and is not counted as an answer.
+The measurement starts when the first participant has finished.
 PROJECT is an oTree project with the session configuration "movies": consent, 20 pages with one choice each, thanks.
 """
 
@@ -37,8 +38,8 @@ from tests.support.actors import Person
 from tests.support.crowd import Crowd, Participant
 from tests.support.programs import free_port, listens, wait_until
 
-WARM_UP_SECONDS = 1.5
-OTREE_PLACES = 250
+LONGEST_WARM_UP_SECONDS = 180
+OTREE_PLACES = 400
 
 
 class OTreeParticipant(Participant):
@@ -90,8 +91,8 @@ def otree(program, project):
 def measure(name, pids, crowd, seconds):
     """Print a row, and return the answers a second and the CPU seconds per answer."""
     with crowd:
-        time.sleep(WARM_UP_SECONDS)
-        wait_until(lambda: crowd.answers >= crowd.at_once, 20)
+        # Until somebody has seen every page, the server is still compiling templates and statements.
+        wait_until(lambda: any(person.finished for person in list(crowd.people)), LONGEST_WARM_UP_SECONDS)
         before = {person: len(person.waits) for person in list(crowd.people)}
         cpu, start = cpu_seconds(*pids), time.perf_counter()
         time.sleep(seconds)
@@ -120,7 +121,7 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--otree", nargs=2, type=Path, metavar=("PROGRAM", "PROJECT"))
     parser.add_argument("--at-once", nargs="+", type=int, default=[16, 64])
-    parser.add_argument("--seconds", type=float, default=6)
+    parser.add_argument("--seconds", type=float, default=10)
     options = parser.parse_args()
 
     ours, theirs = {}, {}

@@ -16,19 +16,7 @@ from study_app.protocol.pages.survey import SurveyPage
 from study_app.settings import Settings
 from trainer.items import Item
 
-__all__ = [
-    "Description",
-    "Form",
-    "Journey",
-    "NotAnswered",
-    "Page",
-    "PageKind",
-    "SimulatedPerson",
-    "pages_of",
-    "question_kind",
-]
-
-Page = PageKind
+__all__ = ["Description", "Form", "Journey", "NotAnswered", "PageKind", "SimulatedPerson", "pages_of", "question_kind"]
 
 _KINDS: dict[str, type[PageKind]] = {
     "instructions": InstructionsPage,
