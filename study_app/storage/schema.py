@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, column, delete, insert, inspect, select, table, text
+from sqlalchemy import JSON, Connection, MetaData, column, delete, insert, inspect, select, table, text
 
 from study_app.storage import kept_copies
 from study_app.storage.database import Database
@@ -78,6 +78,9 @@ def replace_rows(source: Connection, target: Connection) -> None:
     schema = MetaData()
     schema.reflect(source if target.dialect.name == "sqlite" else target, only=_shared_tables(source, target))
     for each in reversed(schema.sorted_tables):
+        for field in each.columns:
+            if isinstance(field.type, JSON):
+                field.type.none_as_null = True  # or SQL's NULL would arrive as JSON's null
         target.execute(delete(each))
     for each in schema.sorted_tables:
         for rows in source.execute(select(each).execution_options(yield_per=ROWS_AT_ONCE)).mappings().partitions():

@@ -95,9 +95,9 @@ def _inherited_codes(study: Study) -> Iterator[Finding]:
     note = study.folder / INHERITED_CODE
     if note.exists() and note.read_text() == completion_digest(study.settings):
         yield Finding(
-            "The completion code or link is still the earlier study's. The platform gives each study its own.",
+            "The completion code or link is still the earlier study's. A platform usually gives each study its own.",
             f"Set the new codes and links under [recruitment]. If they really are the same, delete {note}.",
-            blocks=study.settings.recruitment.platform != "generic",
+            blocks=study.settings.recruitment.platform in ("sona", "connect"),  # on the others, you may choose a code
         )
 
 

@@ -60,13 +60,13 @@ def test_a_lost_file_is_named(open_study, folder, pattern, words):
     assert words in gslim("check", folder, status=1)
 
 
-def test_a_copied_study_is_not_ready_with_the_earlier_ones_code(open_study, folder, tmp_path):
+def test_a_copied_study_is_told_of_the_earlier_ones_code(open_study, folder, tmp_path):
     open_study(**CONTACT, recruitment=PROLIFIC)
     gslim("init", tmp_path / "main", "--from", folder)
-    assert "still the earlier study's" in gslim("check", tmp_path / "main", status=1)
+    assert "still the earlier study's" in gslim("check", tmp_path / "main")
     settings = tmp_path / "main/study.toml"
     settings.write_text(settings.read_text().replace("C1AB", "C9XY"))
-    gslim("check", tmp_path / "main")
+    assert "earlier study" not in gslim("check", tmp_path / "main")
 
 
 def test_the_dry_run_names_an_arm_that_cannot_be_finished(open_study, folder, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ import requests
 from study_app.simulation import hidden_fields
 from tests.support.actors import PASSWORD, read_csv
 from tests.support.crowd import log_in
-from tests.support.programs import DEPLOY, Nginx, answers, free_port, gslim, wait_until
+from tests.support.programs import DEPLOY, Nginx, answers, gslim, wait_until
 
 READY = {"study": {"contact": "study@example.org"}, "server": {"behind_proxy": True}}
 
@@ -29,6 +30,14 @@ def trust(tmp_path, monkeypatch):
     """Trust the certificate that nginx will get."""
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", certificate := str(tmp_path / "nginx/fullchain.pem"))
     return {"verify": certificate}
+
+
+@pytest.fixture
+def dead_port():
+    """A port that is ours, and that nothing listens on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 def links(reply):
@@ -93,7 +102,9 @@ def test_the_whole_study_works_under_a_prefix(database, set_up, serve, folder, t
     assert (nginx.folder / "access.log").read_text() == (nginx.folder / "error.log").read_text() == ""
 
 
-def test_check_names_what_is_wrong_with_a_deployment(set_up, open_study, serve, folder, tmp_path, monkeypatch):
+def test_check_names_what_is_wrong_with_a_deployment(
+    set_up, open_study, serve, folder, tmp_path, monkeypatch, dead_port
+):
     set_up(study=READY["study"])
     server = serve()
     with Nginx(tmp_path / "nginx", server.port) as nginx:
@@ -105,7 +116,7 @@ def test_check_names_what_is_wrong_with_a_deployment(set_up, open_study, serve, 
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(nginx.certificate))
         assert "behind_proxy = true" in problems(f"{nginx.address}/study")
         assert "No study answers" in problems(f"{nginx.address}/other")
-        assert "does not answer" in problems(f"127.0.0.1:{free_port()}")
+        assert "does not answer" in problems(f"127.0.0.1:{dead_port}")
         gslim("init", tmp_path / "other", "--from", folder)
         assert "serves another study" in problems(f"{nginx.address}/study", tmp_path / "other")
         open_study(study=READY["study"] | {"title": "Edited"})
@@ -130,7 +141,7 @@ def service(name, studies, sockets):
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def test_two_studies_behind_one_nginx_share_nothing(open_study, folder, tmp_path, trust, monkeypatch):
+def test_two_studies_behind_one_nginx_share_nothing(open_study, folder, tmp_path, trust, monkeypatch, dead_port):
     open_study(**READY)
     monkeypatch.setenv("GSLIM_ADMIN_PASSWORD", PASSWORD)
     with ExitStack() as stack:
@@ -138,7 +149,7 @@ def test_two_studies_behind_one_nginx_share_nothing(open_study, folder, tmp_path
         for name in ("pilot", "pilot-2"):
             gslim("init", tmp_path / name, "--from", folder)
             stack.enter_context(service(name, tmp_path, sockets))
-        nginx = stack.enter_context(Nginx(tmp_path / "nginx", free_port(), sockets))
+        nginx = stack.enter_context(Nginx(tmp_path / "nginx", dead_port, sockets))
         first, second = f"{nginx.address}/pilot", f"{nginx.address}/pilot-2"
         wait_until(lambda: answers(f"{first}/healthz") and answers(f"{second}/healthz"))
         assert "Ready to launch" in gslim("check", tmp_path / "pilot-2", "--url", second)
