@@ -1,7 +1,7 @@
 """Abstracts that inform without swaying: whole sentences, and none on reviews, awards or takings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 from trainer.catalogue.titles import tidy
@@ -9,6 +9,7 @@ from trainer.catalogue.titles import tidy
 _ABBREVIATIONS = "Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Bros|Inc|Co|Corp|Ltd|Lt|Col|Gen|Sgt|Capt|Rev|Sen|Gov|No|Vol|Pt|vs?|lit"
 _SENTENCE_END = re.compile(r"""[.!?…]["'”’)]* (?=["'“‘(¿¡]*(\w))|[。！？]""")
 _NOT_AN_END = re.compile(rf"\b(?:{_ABBREVIATIONS}|[A-Z]|a\.k\.a|e\.g|i\.e|Ph\.D)\. $")
+_LONGEST_ABBREVIATION = 12  # characters, with room to see where its word begins
 _HAS_VERB = re.compile(r"\b(is|was|are)\b")
 _PRAISE = re.compile(  # words that can go while their sentence stays
     r"""\b(?: (an?)\ )? (?:
@@ -60,16 +61,19 @@ def make_abstract(text: str, length: int, *, drop_reception: bool = True) -> str
     return abstract.rstrip()
 
 
-def sentences(text: str) -> list[str]:
-    """Each with the space that follows it."""
-    starts = [0]
+def sentences(text: str) -> Iterator[str]:
+    """Each with the space that follows it. They are found as they are needed, as most of a long text is not."""
+    start = 0
     for end in _SENTENCE_END.finditer(text):
-        so_far = text[starts[-1] : end.end()]
-        in_title = not starts[-1] and so_far.endswith(("! ", "? ")) and not _HAS_VERB.search(so_far)
-        in_brackets = so_far.count("(") - so_far.count(")") > 0 and ")" in text[end.end() :]
-        if not ((end[1] or "").islower() or _NOT_AN_END.search(so_far[-12:]) or in_title or in_brackets):
-            starts.append(end.end())
-    return [text[start:stop] for start, stop in zip(starts, [*starts[1:], len(text)], strict=True) if start < stop]
+        so_far = text[start : end.end()]
+        in_title = not start and so_far.endswith(("! ", "? ")) and not _HAS_VERB.search(so_far)
+        in_brackets = so_far.count("(") > so_far.count(")") and ")" in text[end.end() :]
+        abbreviated = _NOT_AN_END.search(so_far[-_LONGEST_ABBREVIATION:])
+        if not ((end[1] or "").islower() or abbreviated or in_title or in_brackets):
+            yield so_far
+            start = end.end()
+    if start < len(text):
+        yield text[start:]
 
 
 def _is_reception(sentence: str) -> bool:

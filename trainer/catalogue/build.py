@@ -12,7 +12,7 @@ from trainer.catalogue.abstracts import make_abstract
 from trainer.catalogue.catalogue import Catalogue, Entry
 from trainer.catalogue.filters import Filters
 from trainer.catalogue.item_facts import add_facts, details_table, links_table, titles_table
-from trainer.catalogue.posters import store_small_poster
+from trainer.catalogue.posters import store_small_posters
 from trainer.catalogue.sources import open_source
 from trainer.catalogue.sources.folder import Folder
 from trainer.catalogue.sources.wikipedia import TEXT_CREDIT, is_article
@@ -22,7 +22,6 @@ from trainer.datasets.reading import read_layout
 from trainer.errors import InputError
 from trainer.items import Item
 from trainer.options.data import CatalogueOptions, DetailsOptions, RatingsOptions
-from trainer.parallel import for_each
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +63,11 @@ def build_catalogue(
     series = filters.one_per_series(described, films=films)
 
     kept = filters.entries
+    small = store_small_posters(posters, {entry.poster for entry in kept if entry.poster})
     credits = [TEXT_CREDIT] if any(is_article(entry.source_url) for entry in kept) else []
     return Catalogue(
         ratings=rated.keep_items(np.array([entry.column for entry in kept])),
-        items=tuple(for_each(lambda n: _item(kept[n], posters, details.show), len(kept), "Making small posters")),
+        items=tuple(_item(entry, details.show, small.get(entry.poster or "")) for entry in kept),
         posters=posters,
         credits=(*credits, *(source.credits() if source else ())),
         dropped=filters.dropped,
@@ -91,7 +91,7 @@ def plain_catalogue(source: object, *, show: Sequence[str] | Mapping[str, str] =
                 raise
             log.warning("The items go by their ids, as their titles could not be read. %s", error)
     _check_shown(entries, labels)
-    return Catalogue(rated, tuple(_item(entry, Path(), labels) for entry in entries), posters=Path())
+    return Catalogue(rated, tuple(_item(entry, labels) for entry in entries), posters=Path())
 
 
 def _entries(rated: Ratings) -> list[Entry]:
@@ -119,7 +119,7 @@ def _shortened(entry: Entry, details: DetailsOptions) -> Entry:
     return replace(entry, abstract=abstract)
 
 
-def _item(entry: Entry, posters: Path, show: Mapping[str, str]) -> Item:
+def _item(entry: Entry, show: Mapping[str, str], small_poster: str | None = None) -> Item:
     return Item(
         id=entry.id,
         title=entry.title or entry.id,
@@ -127,6 +127,6 @@ def _item(entry: Entry, posters: Path, show: Mapping[str, str]) -> Item:
         abstract=entry.abstract,
         poster=entry.poster,
         source_url=entry.source_url,
-        small_poster=entry.poster and store_small_poster(posters, entry.poster),
+        small_poster=small_poster,
         facts={label: entry.facts[label] for label in show if label in entry.facts},
     )

@@ -138,7 +138,7 @@ def _copies(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     works = defaultdict(list)
     for entry in entries:
         works[_work(entry)].append(entry)
-    for copies in works.values():
+    for copies in (copies for copies in works.values() if len(copies) > 1):
         volumes = defaultdict(list)
         for entry in copies:
             volumes[tuple(re.findall(r"\d+", entry.title.removeprefix(without_brackets(entry.title))))].append(entry)

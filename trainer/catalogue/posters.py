@@ -3,9 +3,12 @@
 import hashlib
 import io
 import uuid
+from collections.abc import Collection
 from pathlib import Path
 
 from PIL import Image, ImageOps, UnidentifiedImageError
+
+from trainer.parallel import for_each
 
 MAX_BYTES = 20 * 10**6
 MAX_PIXELS = 40 * 10**6
@@ -32,14 +35,18 @@ def store_poster(folder: Path, image: bytes) -> str:
     return stem + suffix
 
 
-def store_small_poster(folder: Path, name: str) -> str:
-    """The name of a version of this stored poster for grids, which is the poster itself if that is light enough."""
-    if (folder / name).stat().st_size <= SMALL_BYTES:
-        return name
-    small = folder / f"{Path(name).stem}-small.jpg"
-    if not small.is_file():
-        write_whole(small, shrunk(folder / name, SMALL_BOX, SMALL_BYTES))
-    return small.name
+def store_small_posters(folder: Path, names: Collection[str]) -> dict[str, str]:
+    """For each stored poster the name of its version for grids, which is the poster itself if that is light enough."""
+    heavy = [name for name in names if (folder / name).stat().st_size > SMALL_BYTES]
+
+    def store(number: int) -> str:
+        small = folder / f"{Path(heavy[number]).stem}-small.jpg"
+        if not small.is_file():
+            write_whole(small, shrunk(folder / heavy[number], SMALL_BOX, SMALL_BYTES))
+        return small.name
+
+    made = for_each(store, len(heavy), "Making small posters") if heavy else []
+    return {name: name for name in names} | dict(zip(heavy, made, strict=True))
 
 
 def shrunk(file: Path, box: tuple[int, int], most_bytes: int) -> bytes:

@@ -19,7 +19,6 @@ _SEQUEL_WORDS = "returns|reloaded|revolutions|rises|forever|begins|resurrection|
 _COUNTED = "no|number|act|level|part|world war|(?:king |pope )?(?:richard|henry|edward|george|elizabeth|john paul)"
 _DOCUMENTARY = "making of|: the (?:true |untold |real )?story of|: behind the|: inside |portrait of|documentary"
 _SIGNS = {  # each pattern captures the stem that the series would share
-    "original": re.compile(r"(.+)"),
     "numbered": re.compile(
         rf"(?!(?:{_COUNTED}) \w+{_END})(.+?)(?:[:,]| -)? "
         rf"(?:(?:part|pt|vol|volume|chapter|episode|season|series|(?<=[:,-] )book) {_ORDINAL}\b"
@@ -31,6 +30,7 @@ _SIGNS = {  # each pattern captures the stem that the series would share
     "subtitled twice": re.compile(r"(.+?: .+?)(?::| -) ."),
     "adventure": re.compile(r"(\S+ \S+(?: \S+)?) and the ."),
 }
+_WORD, _NO_PART_OF_A_NAME = re.compile(r"\w+"), re.compile(r"[^\w\s:,/-]")
 _HERO = re.compile(r"(captain|detective|inspector|agent|dr|mr) ")
 
 
@@ -48,15 +48,19 @@ def related(titles: Mapping[int, Title], *, films: bool) -> Iterator[list[int]]:
     stems: dict[str, dict[str, list[_Work]]] = defaultdict(lambda: defaultdict(list))
     works = []
     for index, title in titles.items():
-        if films and (franchise := franchise_of(title.name)):
+        name = _plain(title.name)
+        if films and (franchise := _franchise(name)):
             franchises[franchise].append(index)
         else:
             has_article = title.name.startswith("The ") and " Saga" not in title.name
-            works.append(_Work(title.year or 0, index, _plain(without_brackets(title.name)), has_article))
+            works.append(_Work(title.year or 0, index, name, has_article))
     for work in works:
-        for sign, pattern in _SIGNS.items():
-            if (found := pattern.match(work.name)) and (stem := " ".join(_words(found[1]))):
-                stems[re.sub(r" (saga|the movie)$", "", stem)][sign].append(work)
+        for sign, pattern in _SIGNS.items() if " " in work.name else ():
+            if (found := pattern.match(work.name)) and (stem := _stem(found[1])):
+                stems[stem][sign].append(work)
+    for work in works:
+        if (stem := _stem(work.name)) in stems:
+            stems[stem]["original"].append(work)
     for work in works:  # "Toy Story of Terror", once "Toy Story 2" has shown that there is a series
         words = _words(work.name)
         for stem in (" ".join(words[:length]) for length in range(2, len(words))):
@@ -111,19 +115,27 @@ def _runs(works: list[_Work], most_years_apart: int) -> Iterator[list[_Work]]:
             start = end
 
 
+def _stem(name: str) -> str:
+    return " ".join(_words(name)).removesuffix(" saga").removesuffix(" the movie")
+
+
 def _words(name: str) -> list[str]:
-    return re.findall(r"\w+", name)
+    return _WORD.findall(name)
 
 
 def _plain(name: str) -> str:
-    name = unicodedata.normalize("NFKD", name.casefold().replace("³", " 3").replace("²", " 2"))
-    name = re.sub(r"[^\w\s:,/-]", "", name.replace("&", " and ").replace("–", "-"))
+    name = unicodedata.normalize("NFKD", without_brackets(name).casefold().replace("³", " 3").replace("²", " 2"))
+    name = _NO_PART_OF_A_NAME.sub("", name.replace("&", " and ").replace("–", "-"))
     return " ".join(name.split()).removeprefix("the ")
 
 
 def franchise_of(title: str) -> str | None:
+    return _franchise(_plain(title))
+
+
+def _franchise(plain_name: str) -> str | None:
     names, pattern = _franchises()
-    found = pattern.fullmatch(_plain(without_brackets(title)))
+    found = pattern.fullmatch(plain_name)
     return names[found.lastindex - 1] if found and found.lastindex else None
 
 

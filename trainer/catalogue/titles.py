@@ -62,7 +62,7 @@ def _is_another_name(aside: str, *, dated: bool) -> bool:
 
 def without_brackets(name: str) -> str:
     """For comparing titles, which may differ in a note on the edition."""
-    while aside := _ASIDE.search(name):
+    while name.endswith(")") and (aside := _ASIDE.search(name)):
         name = name[: aside.start()]
     return name
 

@@ -14,8 +14,7 @@ from trainer.catalogue.posters import MAX_BYTES, BadImage, store_poster
 from trainer.catalogue.titles import tidy
 from trainer.errors import InputError
 from trainer.items import Credit
-from trainer.parallel import in_threads
-from trainer.progress import track
+from trainer.parallel import for_each
 from trainer.sheets.files import read_text
 
 _NOT_IMAGES = (".db", ".ini", ".txt", ".xmp", ".json")
@@ -38,8 +37,9 @@ class Folder:
         # An id may hold characters that a file name cannot, such as "/"; those are percent-encoded.
         stems = [entry.id if entry.id in by_stem else quote(entry.id, safe=" ") for entry in entries]
         found = match_ids(stems, by_stem)
-        names = in_threads(self._store, list(found.values()))
-        posters = dict(zip(track(found, "Checking posters"), names, strict=True))
+        files = list(found.values())
+        names = for_each(lambda number: self._store(files[number]), len(files), "Checking posters")
+        posters = dict(zip(found, names, strict=True))
         return [replace(entry, poster=posters.get(stem)) for entry, stem in zip(entries, stems, strict=True)]
 
     def credits(self) -> list[Credit]:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -126,7 +127,7 @@ class Wikipedia(OnlineSource):
 
     def _fits(self, entry: Entry, page: Page) -> bool:
         """Whether the article opens by naming this kind of item and its year, give or take one."""
-        opening = sentences(" ".join(page["extract"].replace(entry.title, "", 1).split()))[:2]
+        opening = list(islice(sentences(" ".join(page["extract"].replace(entry.title, "", 1).split())), 2))
         if not opening or "refer to" in opening[0]:
             return False
         year = re.search(r"\b\d{4}\b", "".join(opening))
