@@ -10,6 +10,14 @@ from pydantic_core import to_jsonable_python
 
 from study_app.settings.model import Settings
 
+_INTRODUCTION = """\
+# Most studies change only these, which come first:
+#   [study]        title and contact
+#   [texts]        consent and debriefing
+#   [recruitment]  platform and completion_code
+#   [arms.NAME]    what is compared, and each arm's target
+# A setting that starts with # is at its default. To change it, remove the # and give a value.
+"""
 _QUESTION_EXAMPLES = """\
 # Optional questions: one [[before]], [[between]] or [[after]] block for each.
 # The kind is "choice", "likert", "number" or "text".
@@ -65,7 +73,7 @@ def commented_toml(settings: Settings) -> str:
             blocks += [_block(f"[[{name}]]", question, comments=False) for question in value]
         else:
             blocks.append(_block(f"[{name}]", value, comments=True))
-    return "\n".join([*blocks, _QUESTION_EXAMPLES])
+    return "\n".join([_INTRODUCTION, *blocks, _QUESTION_EXAMPLES])
 
 
 def _block(header: str, section: BaseModel, *, comments: bool) -> str:

@@ -111,16 +111,17 @@ class Server(Options):
 
 
 class Settings(Options):
+    # In the order of study.toml, where what most people change comes first.
     study: About = About()
+    texts: Texts = Texts()
+    recruitment: Recruitment = Recruitment()
+    arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
+    protocol: ProtocolOptions = ProtocolOptions()
+    analysis: AnalysisOptions = AnalysisOptions()
     ratings: RatingsOptions
     details: DetailsOptions = DetailsOptions()
     catalogue: CatalogueOptions = CatalogueOptions()
-    protocol: ProtocolOptions = ProtocolOptions()
-    arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
-    texts: Texts = Texts()
-    recruitment: Recruitment = Recruitment()
     quality: Quality = Quality()
-    analysis: AnalysisOptions = AnalysisOptions()
     dashboard: Dashboard = Dashboard()
     server: Server = Server()
     before: tuple[SurveyQuestion, ...] = ()
