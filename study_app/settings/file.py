@@ -17,7 +17,7 @@ from trainer.errors import InputError
 
 # Their values are fixed words, in any letter case.
 _KEYWORD_KEYS = {"platform", "kind", "outcome", "contrast", "format", "when", "feedback", "better"}
-_VERBATIM_KEYS = {"series", "parameters"}  # their own keys are item ids and a method's names
+_VERBATIM_KEYS = {"series", "parameters", "show"}  # their own keys are item ids, a method's names and labels
 _FIXES = {
     "missing": "this setting is needed; add it",
     "int_parsing": "write a whole number, such as 10",
@@ -99,4 +99,5 @@ def _explain(error: ErrorDetails) -> str:
 def _similar_keys(name: str) -> Iterator[str]:
     yield from (f"[{section}]" for section in get_close_matches(name, Settings.model_fields, n=1, cutoff=0.75))
     for section, model in sections().items():
-        yield from (f"{key} under [{section}]" for key in get_close_matches(name, model.model_fields, n=1, cutoff=0.75))
+        heading = "arms.NAME" if section == "arms" else section
+        yield from (f"{key} under [{heading}]" for key in get_close_matches(name, model.model_fields, n=1, cutoff=0.75))

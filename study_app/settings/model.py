@@ -115,8 +115,8 @@ class Settings(Options):
     study: About = About()
     texts: Texts = Texts()
     recruitment: Recruitment = Recruitment()
-    arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
     protocol: ProtocolOptions = ProtocolOptions()
+    arms: dict[str, StudyArm] = Field(default={"gslim": StudyArm(), "bandit": StudyArm()}, min_length=1)
     analysis: AnalysisOptions = AnalysisOptions()
     ratings: RatingsOptions
     details: DetailsOptions = DetailsOptions()

@@ -96,3 +96,7 @@ def test_a_pasted_key_is_not_repeated(tmp_path, value):
     with pytest.raises(InputError, match="name of an environment variable") as refusal:
         read_settings(file)
     assert "0123" not in str(refusal.value).removeprefix(str(file))
+
+
+def test_the_labels_of_further_columns_keep_their_letter_case(read):
+    assert read(START + '[details]\nshow = { ISBN = "isbn13" }').details.show == {"ISBN": "isbn13"}
