@@ -3,7 +3,7 @@
 python -m benchmarks.load STUDY [--otree PROGRAM PROJECT] [--postgresql]
 
 An answer is every request from the click to the next page. Joining is in the load, and is not counted as an answer.
-The measurement starts when the first participant has finished.
+The measurement starts when the first participant has finished, and covers whole rounds of the crowd.
 PROJECT is an oTree project with the session configuration "movies": consent, 20 pages with one choice each, thanks.
 """
 
@@ -15,6 +15,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 from functools import partial
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -38,7 +39,7 @@ from tests.support.actors import Person
 from tests.support.crowd import Crowd, Participant
 from tests.support.programs import free_port, listens, wait_until
 
-LONGEST_WARM_UP_SECONDS = 180
+LONGEST_ROUND_SECONDS = 180
 OTREE_PLACES = 400
 
 
@@ -90,12 +91,19 @@ def otree(program, project):
 
 def measure(name, pids, crowd, seconds):
     """Print a row, and return the answers a second and the CPU seconds per answer."""
+
+    def finishers():
+        return sum(person.finished for person in list(crowd.people))
+
     with crowd:
         # Until somebody has seen every page, the server is still compiling templates and statements.
-        wait_until(lambda: any(person.finished for person in list(crowd.people)), LONGEST_WARM_UP_SECONDS)
+        wait_until(finishers, LONGEST_ROUND_SECONDS)
         before = {person: len(person.waits) for person in list(crowd.people)}
         cpu, start = cpu_seconds(*pids), time.perf_counter()
         time.sleep(seconds)
+        # The crowd keeps roughly in step, so only whole rounds hold each kind of page in its true share.
+        rounds = ceil(finishers() / crowd.at_once)
+        wait_until(lambda: finishers() > rounds * crowd.at_once, LONGEST_ROUND_SECONDS)
         waits = [wait for person in list(crowd.people) for wait in person.waits[before.get(person, 0) :]]
         rate, cost = len(waits) / (time.perf_counter() - start), (cpu_seconds(*pids) - cpu) / len(waits)
     times = " / ".join(percentiles(waits, 50, 99))
@@ -121,7 +129,7 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--otree", nargs=2, type=Path, metavar=("PROGRAM", "PROJECT"))
     parser.add_argument("--at-once", nargs="+", type=int, default=[16, 64])
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=6)
     options = parser.parse_args()
 
     ours, theirs = {}, {}
