@@ -49,11 +49,21 @@ def scratch_study(original, cluster=None, *, stored=0, within=None):
         (folder / BUNDLE).symlink_to((original / BUNDLE).resolve())
         if stored:
             fill(start_app(study), stored)
+            settle(study.database)
         study.close()
         try:
             yield study
         finally:
             study.close()
+
+
+def settle(database):
+    """Real participants come over weeks. Do now the upkeep that storing them all at once would set off in the run."""
+    if not database.is_sqlite:
+        with database.read() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+            connection.exec_driver_sql("CHECKPOINT")
+    os.sync()
 
 
 def serve(study, workers=2, **options):
