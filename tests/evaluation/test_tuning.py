@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 from trainer.arms import Parameter, Training, Unsuitable
 from trainer.arms.contract import interview, synthetic_ratings
 from trainer.arms.questionnaires.greedy_slim import GreedySlim
+from trainer.arms.recommenders import bandit
 from trainer.errors import InputError
-from trainer.evaluation import replay
+from trainer.evaluation import replay, tuning
 from trainer.evaluation.early_stopping import EarlyStopping
 from trainer.evaluation.experiment import Experiment, evaluate
 from trainer.evaluation.search import best_first, search
@@ -189,3 +190,22 @@ def test_arms_of_different_lengths_share_nothing_that_depends_on_the_length():
     ]
     fitted = fit_arms(recipes, Training(MATRIX, 5), AIM)
     assert [each.arm.questionnaire.arrays["favourites"].shape[1] for each in fitted.values()] == [2, 7]
+
+
+def test_large_data_is_tuned_on_a_part_with_the_same_short_head_and_then_fitted_whole(monkeypatch):
+    monkeypatch.setattr(tuning, "TUNING_ITEMS", 30)
+    monkeypatch.setattr(bandit, "TUNING_USERS", 50)
+    seen, scores = set(), bandit.WeightedUsers.scores
+
+    def watching(self, answers):
+        seen.add((len(self.arrays["users"]), len(self.arrays["items"])))
+        return scores(self, answers)
+
+    monkeypatch.setattr(bandit.WeightedUsers, "scores", watching)
+    recipes = [Recipe.of("bandit", ArmOptions(parameters={"rank": 5})), Recipe.of("mine", watched())]
+    training = Training(MATRIX, 5)
+    arrays = fit_arms(recipes, training, AIM)["bandit"].arm.recommender.arrays
+    assert (seen, len(arrays["users"]), len(arrays["items"])) == ({(50, 30)}, 200, 50)
+    assert {each.matrix.shape[1] for each in Watched.seen} == {50}
+    heads = [np.count_nonzero(~fold.popularity.long_tail) for fold, _ in tuning._folds(training, True)]
+    assert heads == pytest.approx([np.count_nonzero(~training.popularity.long_tail)] * 5, abs=1)

@@ -24,12 +24,12 @@ def gain(ratings: FloatArray) -> FloatArray:
     return np.exp2(ratings, dtype=np.float64) - 1
 
 
-def long_tail(counts: IntArray) -> BoolArray:
+def long_tail(counts: IntArray, head_percent: float = HEAD_PERCENT) -> BoolArray:
     """Mark all items but the short head: the fewest most-rated ones that hold 33% of the ratings."""
     order = descending(counts)
     held = np.cumsum(counts[order], dtype=np.int64)
     tail = np.ones(len(counts), bool)
-    tail[order[: np.searchsorted(100 * held, HEAD_PERCENT * held[-1]) + 1]] = False
+    tail[order[: np.searchsorted(100 * held, head_percent * held[-1]) + 1]] = False
     return tail
 
 
@@ -37,16 +37,17 @@ def long_tail(counts: IntArray) -> BoolArray:
 class Popularity:
     counts: IntArray  # ratings per item
     gains: FloatArray  # Σ_u (2^x_ui − 1) per item
+    head_percent: float = HEAD_PERCENT
 
     @classmethod
-    def of(cls, matrix: "csr_array") -> "Popularity":
+    def of(cls, matrix: "csr_array", head_percent: float = HEAD_PERCENT) -> "Popularity":
         items = matrix.shape[1]
         gains = np.bincount(matrix.indices, gain(matrix.data), items).astype(np.float64)
-        return cls(np.bincount(matrix.indices, minlength=items), gains)
+        return cls(np.bincount(matrix.indices, minlength=items), gains, head_percent)
 
     @cached_property
     def long_tail(self) -> BoolArray:
-        return long_tail(self.counts)
+        return long_tail(self.counts, self.head_percent)
 
     @cached_property
     def by_count(self) -> IntArray:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from trainer.arms.answers import BoolArray, IntArray
-from trainer.arms.popularity import Popularity
+from trainer.arms.popularity import HEAD_PERCENT, Popularity
 from trainer.formats import RATING, Format
 from trainer.items import Item
 from trainer.options.arms import Pool
@@ -32,6 +32,7 @@ class Training:
     pools: tuple[Pool, ...] = ("long_tail",)  # what lists will be taken from. The control list is from the last
     items: Sequence[Item] = field(default=(), repr=False)  # by column
     reach: IntArray | None = None  # the items that the arm can ask about, once its questionnaire is fitted
+    head_percent: float = HEAD_PERCENT  # of these ratings; more if the rarest items were left out for tuning
 
     def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """Return `function(self, *arguments)`, computed once for all settings that tuning tries on these users.
@@ -87,7 +88,7 @@ class Training:
 
 
 def _popularity(training: Training) -> Popularity:
-    return Popularity.of(training.matrix)
+    return Popularity.of(training.matrix, training.head_percent)
 
 
 def _gram(training: Training) -> "Gram":

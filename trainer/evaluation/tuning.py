@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from math import ceil
 
 import numpy as np
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 Fold = tuple[Training, Newcomers]
 
 BATCH = 512  # validation users between two comparisons with the best setting
+TUNING_ITEMS = 20_000  # rarer ones are hardly ever asked about or recommended, and would take most of the time
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,11 @@ def _tune_all(
     recipes: Sequence[Recipe], training: Training, aim: Aim, exhaustive: bool
 ) -> dict[str, tuple[list[Trial], Parameters]]:
     """Return each arm's trials with its own recommender, and the parameters of its further recommenders."""
-    splits = validation_folds(training.matrix, training.seed) if recipes else []
-    folds = [(replace(training, matrix=matrix, cache={}), newcomers) for matrix, newcomers in splits]
+    folds_for = cache(partial(_folds, training))
     tunings: dict[str, tuple[list[Trial], Parameters]] = {}
     for recipe in recipes:
+        # An own arm may rely on the columns' numbers, so it keeps all items.
+        folds = folds_for(not recipe.pairing.has_own_code and training.matrix.shape[1] > TUNING_ITEMS)
         with recipe.explaining_errors():
             own, *further = (recipe.pairing.with_only(name) for name in recipe.pairing.readers)
             # A pairing is judged as one, and its two parts take turns: a search of all combinations would take too
@@ -88,6 +91,17 @@ def _tune_all(
                 further_parameters |= {key: value for key, value in best.items() if key not in asker.keys}
             tunings[recipe.name] = trials, further_parameters
     return tunings
+
+
+def _folds(training: Training, most_rated_only: bool) -> list[Fold]:
+    if most_rated_only:
+        popularity = training.popularity
+        head = np.count_nonzero(~popularity.long_tail)
+        matrix = training.matrix[:, np.sort(popularity.by_count[: max(TUNING_ITEMS, 2 * head)])]
+        same_head = training.head_percent * training.matrix.nnz / matrix.nnz
+        training = replace(training, matrix=matrix, items=(), head_percent=same_head)
+    splits = validation_folds(training.matrix, training.seed)
+    return [(replace(training, matrix=matrix, cache={}), newcomers) for matrix, newcomers in splits]
 
 
 def _tune(
