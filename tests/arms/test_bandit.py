@@ -69,7 +69,7 @@ def test_draws_follow_the_weights(likely):
 
 def test_limits_on_what_is_worked_out_in_advance_change_nothing(monkeypatch):
     whole = fitted()
-    monkeypatch.setattr(bandit, "COLUMN_BYTES", 2 * 4 * len(RATINGS))
+    monkeypatch.setattr(bandit, "MOST_COLUMN_BYTES", 2 * 4 * len(RATINGS))
     monkeypatch.setattr(asking, "FIRST_LOOK", 7)
     monkeypatch.setattr(asking, "USERS_AT_ONCE", 4)
     limited = fitted()

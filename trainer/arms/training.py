@@ -86,6 +86,10 @@ class Training:
         """G = XᵀX."""
         return self.common(_gram)
 
+    def free_gram(self) -> None:
+        """G can take a gigabyte, and is soon computed again if another arm needs it."""
+        self.cache.pop(_gram, None)
+
 
 def _popularity(training: Training) -> Popularity:
     return Popularity.of(training.matrix, training.head_percent)

@@ -65,6 +65,7 @@ def fit_arms(recipes: Sequence[Recipe], training: Training, aim: Aim, exhaustive
     for recipe in recipes:
         with recipe.explaining_errors():
             fitted[recipe.name] = _fit_best(recipe, training, *tunings.get(recipe.name, ([], {})))
+        training.free_gram()
     return fitted
 
 
@@ -90,6 +91,8 @@ def _tune_all(
                 best = next(iter(_best_first(tried)), {})
                 further_parameters |= {key: value for key, value in best.items() if key not in asker.keys}
             tunings[recipe.name] = trials, further_parameters
+        for fold, _ in folds:
+            fold.free_gram()
     return tunings
 
 

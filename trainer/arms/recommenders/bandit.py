@@ -17,7 +17,8 @@ SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8, 11, 16)
 NEGLIGIBLE = 1e-6  # of the whole weight: about what float32 loses in summing it anyway
 ROWS_AT_ONCE = 2048
 COLUMNS_AT_ONCE = 512
-COLUMN_BYTES = 2**31  # the most that is stored of P
+# The room for columns of P. The time that a stored column saves grows with the rank, as the users' factors do.
+LEAST_COLUMN_BYTES, MOST_COLUMN_BYTES, ROOM_PER_FACTOR = 2**28, 2**31, 4
 TUNING_USERS = 16_000  # while tuning, only so many get a weight: a replay's time is in proportion to their number
 STORED_COLUMNS = 256  # where another questionnaire asks, and the answers are read only once
 
@@ -94,7 +95,8 @@ def factors(training: Training, rank: int) -> tuple[FloatArray, FloatArray]:
 
 def with_columns(users: FloatArray, items: FloatArray, likely: IntArray) -> Arrays:
     """Return the factors, and the columns of P for as many of the `likely` items as there is room for."""
-    stored = likely[: max(1, COLUMN_BYTES // (users.itemsize * len(users)))]
+    room = min(max(LEAST_COLUMN_BYTES, ROOM_PER_FACTOR * users.nbytes), MOST_COLUMN_BYTES)
+    stored = likely[: max(1, room // (users.itemsize * len(users)))]
     slots = np.full(len(items), NONE)
     slots[stored] = np.arange(len(stored))
     columns = np.empty((len(stored), len(users)), np.float32)
