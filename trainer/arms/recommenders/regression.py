@@ -21,6 +21,7 @@ CANDIDATES = 600  # questions come from the most rated askable items
 WITH_LIKELIHOOD = 1_000  # readable items. Answers about rarer ones enter the regression, but not its weights
 LEAST_LOG_WEIGHT = -25  # adds nothing to any sum, and keeps the processor clear of slow subnormal numbers
 LEAST_CHANCE = 1e-6  # of any answer, so that its logarithm is finite
+ACTIVITY_SCALE = 10  # so large that the ridge penalty leaves this feature all but free
 HALF_STEP = 0.5  # stars: an expected rating is rounded to a whole one
 LOGISTIC_SLOPE = 1.7  # with it, the logistic function is within 0.01 of the normal distribution function
 
@@ -47,9 +48,10 @@ class Regression(Recommender):
     """Weight the panel's users by how likely they are to give these answers, then regress their gains on their own.
 
     The most rated readable items have a row, given by `slots`, in these arrays of items × panel users: `ratings`,
-    `chance` (that the user knows the item; in a grid or a search, that they like it) and `stars`; and in `means`.
+    `chance` (that the user knows the item, picks it in a grid, or names it in a search) and `stars`; and in `means`.
     For any other readable item i, `raters[starts[i]:starts[i + 1]]` gave the ratings in that part of `given`.
-    `users` and `items` are the factors of the gains. `noise` and the parameters are single numbers.
+    `users` and `items` are the factors of the gains. `noise` and the parameters are single numbers. For a search,
+    `likes` counts the items that each panel user likes.
     """
 
     space: ClassVar[Mapping[str, Parameter]] = {
@@ -142,6 +144,10 @@ class Regression(Recommender):
         (ratings, means), forgetting = self._ratings(items), self.arrays["forgetting"]
         own = answer_features(format, coded[:, None], means).ravel() / (1 - forgetting)
         theirs = answer_features(format, ratings, means).reshape(len(own), len(weights))
+        if isinstance(format, Search):
+            # To name five favourites is no sign of liking many items, so the number liked is held at its mean.
+            activity = ACTIVITY_SCALE * np.log(self.arrays["likes"])
+            own, theirs = np.append(own, activity @ weights), np.vstack([theirs, activity])
         centre = theirs @ weights
         theirs -= centre[:, None]
         weighted = theirs * weights
@@ -166,6 +172,9 @@ def _item_tables(training: Training) -> Arrays:
         tables["chance"] = (chance * _chance_above(LIKED - HALF_STEP, stars, panel.noise)).clip(LEAST_CHANCE)
     else:
         tables |= {"chance": chance, "stars": stars}
+    if isinstance(training.format, Search):
+        tables["likes"] = 1 + (panel.ratings >= LIKED).sum(axis=1, dtype=np.float32)
+        tables["chance"] /= tables["likes"]
 
     others = training.matrix[_panel_users(training)]
     others.data[(slots[others.indices] != NONE) | ~np.isin(others.indices, training.readable)] = 0
