@@ -100,18 +100,19 @@ def print_comparisons(evaluation, comparisons):
 
 
 def ranked_arms():
-    return {
-        f"{method} {format}": ArmOptions(
-            method=method, format=format, questions=PAGES, recommender=BEST.get((method, format), "regression")
-        )
-        for method, format in QUESTIONNAIRES
-    }
+    """The pairs of gslim-plus are the first three of its five."""
+    arms = {}
+    for method, format in QUESTIONNAIRES:
+        pages = {(PLUS, "pair"): 5, ("search", "search"): 1}.get((method, format), PAGES)
+        recommender = BEST.get((method, format), "regression")
+        arms[f"{method} {format}"] = ArmOptions(method=method, format=format, questions=pages, recommender=recommender)
+    return arms
 
 
 def print_ranking(evaluation):
     rows = []
     for name, options in ranked_arms().items():
-        pages = options.pages(PAGES)
+        pages = min(options.questions, PAGES)
         score = sum(evaluation.mean(Cell("paper", name, pages, pool, "ndcg@10")).value for pool in POOLS)
         levels = [level(evaluation, protocol, name, pages) for protocol in evaluation.experiment.protocols]
         rows.append((-score, [f"`{options.method}`", options.format, f"`{options.recommenders[0]}`", *levels]))
@@ -135,7 +136,7 @@ def print_best_recommenders(matrix, splits):
 
     for key in QUESTIONNAIRES:
         method, format = key
-        pairing = Pairing.of(method, options := ArmOptions(format=format, questions=PAGES))
+        pairing = Pairing.of(method, options := ArmOptions(format=format))
         pages, parameters = options.pages(PAGES), {name: value.grid[-1] for name, value in pairing.space.items()}
         design = replace(training, format=pairing.format, questions=pages * pairing.format.size)
         learned = pairing.fit(design, parameters | ASKER_PARAMETERS.get(method, {}))

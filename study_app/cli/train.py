@@ -98,13 +98,12 @@ def _greedy(ratings: Ratings, rows: int, l1: float, lf: float) -> tuple[dict[str
     start = time.perf_counter()
     model = greedy_slim(gram := Gram(ratings.matrix), l1=l1, lf=lf, rows=rows)
     seconds = time.perf_counter() - start
-    if (filled := len(model.questions)) < min(rows, items := len(ratings.item_ids)):
+    if (filled := len(model.questions)) < min(rows, len(ratings.item_ids)):
         log.warning("After %d rows, no other lowers the loss. A smaller --l1 may leave more.", filled)
     loss = model.losses[-1] if filled else gram.diagonal.sum()
     result = {"l1": l1, "lf": lf, "seconds": seconds, "loss": float(loss)}
     result |= {"questions": ratings.item_ids[model.questions].tolist(), "losses": model.losses.tolist()}
-    entries = model.sparse_weights.tocoo()
-    return result, csr_array((entries.data, (model.questions[entries.row], entries.col)), (items, items))
+    return result, model.matrix
 
 
 def _whole(ratings: Ratings, neighbours: int | None, l1: float, lf: float) -> tuple[dict[str, Any], csr_array]:

@@ -132,7 +132,7 @@ def test_the_likelihood_of_a_choice_follows_from_who_knows_and_likes_what():
     equal = a * b * (1 - higher - lower)
     answers = [(PICKED, 0), (0, PICKED), (EQUAL, EQUAL), (0, 0)]
     for coded, chance in zip(answers, [left, right, equal, 1 - left - right - equal], strict=True):
-        assert_allclose(reader.weights(Pair(), items, np.float32(coded), 1), chance / chance.sum(), rtol=1e-3, atol=1e-7)
+        assert_allclose(reader.weights(Pair(), items, np.float32(coded), 1), chance / chance.sum(), atol=1e-6)
 
 
 def test_naming_favourites_does_not_make_one_resemble_those_who_like_everything():

@@ -30,6 +30,12 @@ class GreedySlim:
         """The filled rows of W, dense float32: questions × items."""
         return np.asarray(self.sparse_weights.toarray())
 
+    @property
+    def matrix(self) -> csr_array:
+        """All of W, float32: items × items."""
+        entries = self.sparse_weights.tocoo()
+        return csr_array((entries.data, (self.questions[entries.row], entries.col)), (entries.shape[1],) * 2)
+
 
 def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray[np.bool_] | None = None) -> GreedySlim:
     """Fill up to `rows` rows of W, for askable items only. Fewer come back when no row lowers the loss any more.

@@ -13,6 +13,7 @@ from trainer.errors import InputError
 from trainer.models.bprknn import bprknn
 from trainer.models.gram import Gram
 from trainer.models.gram_kernels import Sparse, add_product, parts
+from trainer.models.greedy_slim import greedy_slim
 from trainer.models.neighbours import evened_gram, nearest_by_cosine, nearest_by_probability
 from trainer.models.puresvd import Factors, project, puresvd
 from trainer.models.slim import slim
@@ -71,6 +72,11 @@ def _on_items(training: Training, weights: csr_array) -> Scorer:
 
 def fit_slim(training: Training, l1: float, lf: float, neighbours: int | None = None) -> Scorer:
     return _on_items(training, slim(training.gram, l1=l1, lf=lf, neighbours=neighbours))
+
+
+def fit_gslim(training: Training, l1: float, lf: float) -> Scorer:
+    """Greedy SLIM with every row filled that lowers the loss."""
+    return _on_items(training, greedy_slim(training.gram, l1=l1, lf=lf, rows=training.matrix.shape[1]).matrix)
 
 
 def fit_itemknn(training: Training, neighbours: int) -> Scorer:

@@ -59,6 +59,13 @@ _RANKS = (5, 10, 20, 35, 50, 100, 200, 400)
 MODELS = {
     "slim": Model(fits.fit_slim, _PENALTIES),
     "fsslim": Model(fits.fit_slim, {**_PENALTIES, "neighbours": Axis((100,), 100)}),
+    "gslim": Model(
+        fits.fit_gslim,
+        {
+            "l1": Axis((0.0, 1.0, 4.0, 16.0, 64.0, 256.0), 4, PRODUCT_OF_STARS),
+            "lf": Axis((64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0), 4096, PRODUCT_OF_STARS),
+        },
+    ),
     "itemknn": Model(fits.fit_itemknn, {"neighbours": Axis(_NEIGHBOURS, 20)}),
     "itemprob": Model(
         fits.fit_itemprob, {"neighbours": Axis(_NEIGHBOURS, 20), "alpha": Axis((0.0, 0.2, 0.4, 0.6, 0.8), 0.4, most=4)}

@@ -11,8 +11,8 @@ from trainer.topn.comparison import TIMES, Comparison, Run
 from trainer.topn.models import MODELS
 from trainer.topn.plan import Input
 
-# Paul Tol's muted scheme, which colour-blind readers can tell apart.
-COLOURS = ("#332288", "#88ccee", "#117733", "#44aa99", "#999933", "#cc6677", "#aa4499", "#882255", "#ddcc77")
+# Paul Tol's muted scheme and black, which colour-blind readers can tell apart.
+COLOURS = ("#332288", "#88ccee", "#000000", "#117733", "#44aa99", "#999933", "#cc6677", "#aa4499", "#882255", "#ddcc77")
 
 
 def draw_figures(folder: Path, comparison: Comparison) -> None:
@@ -29,7 +29,7 @@ def draw_figures(folder: Path, comparison: Comparison) -> None:
 def _style(comparison: Comparison, model: str, kind: Input) -> dict[str, Any]:
     """A model has one colour and marker. Beside binary input, rating input is dashed, hollow and not in the legend."""
     number, second = list(MODELS).index(model), kind == "ratings" and (model, "binary") in comparison.entrants
-    style = {"color": COLOURS[number], "marker": (MARKERS + "p")[number], "markersize": 5}
+    style = {"color": COLOURS[number], "marker": (MARKERS + "ph")[number], "markersize": 5}
     return style | ({"linestyle": "--", "fillstyle": "none", "linewidth": 1} if second else {"label": model})
 
 
