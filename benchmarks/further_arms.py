@@ -54,7 +54,7 @@ QUESTIONNAIRES = [
     for format in ("rating", "grid", "pair", "search")
     if format in find_method(method).formats
 ]
-BEST = {}  # what `recommenders` printed for ML-1M, where it is not "regression"
+BEST = "regression"  # what `recommenders` finds on ML-1M, for every questionnaire
 
 # For `recommenders`: a few settings of each, and middling ones for the questionnaires that have parameters.
 READER_GRIDS = {
@@ -104,8 +104,7 @@ def ranked_arms():
     arms = {}
     for method, format in QUESTIONNAIRES:
         pages = {(PLUS, "pair"): 5, ("search", "search"): 1}.get((method, format), PAGES)
-        recommender = BEST.get((method, format), "regression")
-        arms[f"{method} {format}"] = ArmOptions(method=method, format=format, questions=pages, recommender=recommender)
+        arms[f"{method} {format}"] = ArmOptions(method=method, format=format, questions=pages, recommender=BEST)
     return arms
 
 
