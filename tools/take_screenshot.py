@@ -19,7 +19,7 @@ PHONE = {"width": 360, "height": 640}
 GAP = 16
 FORMATS = ("rating", "grid", "pair", "search")
 WIDTH = len(FORMATS) * (PHONE["width"] + GAP) - GAP
-DASHBOARD = {"width": WIDTH, "height": 380}
+DASHBOARD = {"width": WIDTH, "height": 348}
 
 
 def format_of(page):
