@@ -95,11 +95,19 @@ def set_targets(study, server):
     wait_until(lambda: not earlier & set(server.workers))
 
 
+def viewing(server, admin, path):
+    """Someone finishes before each view, so that no view finds everything as the last one left it."""
+    for seed in range(4):
+        Participant(server.port, seed).take_part().connection.close()
+        yield download(admin, f"{server.address}/admin/{path}")
+
+
 def all_else(study, server):
     with log_in(server.address) as admin:
         figures = exporting(server, admin)
         for name, path in PAGES.items():
-            figures[name] = 1000 * median(download(admin, f"{server.address}/admin/{path}") for _ in range(3))
+            first, *later = viewing(server, admin, path)
+            figures |= {f"{name}, a worker's first": 1000 * first, name: 1000 * median(later)}
     figures |= withdrawing(server.port)
     figures["Joining"] = joining(server.port)
     set_targets(study, server)

@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -17,14 +18,14 @@ from study_app.tidy.columns import FORMAT
 from trainer.bundle import Bundle
 
 CODE_LEFT_OUT = "[left out]"
-SHORTEST_SECRET = 6  # a shorter value in an address, such as an experiment's number, opens nothing
+SHORTEST_TOKEN = 6  # a shorter value in an address, such as an experiment's number, opens nothing
+WORDINGS = ("title", "consent", "instructions", "debriefing", "text", "statements")  # the settings that are prose
 
 
 def describe_study(connection: Connection, settings: Settings, bundle: Bundle | None) -> dict[str, Any]:
     """Without a `bundle`, say which one was served, and nothing more about it."""
     state = control.read(connection)
-    shareable, revealed_at = settings.shareable, control.revealed_at(connection)
-    secrets = _secrets(settings.recruitment)
+    revealed_at, without_codes = control.revealed_at(connection), code_remover(settings.recruitment)
     return {
         "format": FORMAT,
         "software": version("gslim-study"),
@@ -40,25 +41,33 @@ def describe_study(connection: Connection, settings: Settings, bundle: Bundle | 
         "arms": list(settings.arms),  # their order, which a tool that sorts the keys below would lose
         "settings_hash": settings.hash,
         "bundle_hash": bundle.manifest.hash if bundle else state.bundle_hash,
-        "settings": shareable | {"texts": _without(secrets, shareable["texts"])},
-        "consent_texts": _without(secrets, control.read_consent_texts(connection)),
+        "settings": _in_wordings(without_codes, settings.shareable),
+        "consent_texts": {name: without_codes(text) for name, text in control.read_consent_texts(connection).items()},
         "bundle": bundle.manifest.model_dump(mode="json", exclude={"files"}) if bundle else None,
     }
 
 
-def _secrets(recruitment: Recruitment) -> list[str]:
-    """What would let a reader claim payment: the codes, the ways back and the values in them. The longest first."""
-    found = {value for key, value in recruitment if value and key.endswith(("_code", "_url"))}
-    for url in [value for key, value in recruitment if value and key.endswith("_url")]:
-        address = urlsplit(url)
-        found |= {value for _, value in parse_qsl(address.query) if len(value) >= SHORTEST_SECRET}
-        found |= {part for part in address.path.split("/") if len(part) >= SHORTEST_SECRET and re.search(r"\d", part)}
-    return sorted(found, key=len, reverse=True)
+def code_remover(recruitment: Recruitment) -> Callable[[str], str]:
+    """Return a function that takes out of a text whatever would let a reader claim payment.
 
-
-def _without(secrets: Sequence[str], texts: Mapping[str, str | None]) -> dict[str, str | None]:
-    """The texts, which may quote these secrets, with a mark in their place."""
+    Those are the codes, the ways back to the platform, and the tokens in these addresses.
+    """
+    secrets = {value for key, value in recruitment if value and key.endswith(("_code", "_url"))}
+    for address in [urlsplit(value) for key, value in recruitment if value and key.endswith("_url")]:
+        tokens = [value for _, value in parse_qsl(address.query)]
+        tokens += [part for part in address.path.split("/") if re.search(r"\d", part)]
+        secrets |= {token for token in tokens if len(token) >= SHORTEST_TOKEN}
     if not secrets:
-        return dict(texts)
-    quoted = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, secrets))})(?![^\W_])", re.IGNORECASE)
-    return {name: text and quoted.sub(CODE_LEFT_OUT, text) for name, text in texts.items()}
+        return lambda text: text
+    choices = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
+    whole_word = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)  # _ is Markdown, and ends a word
+    return cache(partial(whole_word.sub, CODE_LEFT_OUT))
+
+
+def _in_wordings(change: Callable[[str], str], value: Any, key: str = "") -> Any:
+    """Change the wordings among the settings, wherever they stand."""
+    if isinstance(value, dict):
+        return {name: _in_wordings(change, entry, name) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [_in_wordings(change, entry, key) for entry in value]
+    return change(value) if isinstance(value, str) and key in WORDINGS else value

@@ -1,6 +1,6 @@
 """The rows of each tidy table, in the order of its columns. Each kind of page makes those of its own answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,14 +25,23 @@ class TidyRows:
     connection: Connection
     who: Subquery
     pages: Mapping[str, PageKind]
-    popularity: Mapping[str, float]  # by item id
+    popularity: Callable[[str], float | None]  # of an item id
+    without_codes: Callable[[str], str]
+    typed_text: bool  # if not, whatever someone typed is withheld, as it may identify a person
 
     def of(self, table: TidyTable) -> Iterator[Row]:
         if table is PARTICIPANTS:
-            return tidy.participant_rows(self.connection, self.who, table.names)
+            people = tidy.participant_rows(self.connection, self.who, table.names)
+            return people if self.typed_text else (_changed(row, _REASON, _withhold) for row in people)
         if table is DEMOGRAPHICS:
             return tidy.demographic_rows(self.connection, self.who)
-        return self._with_list_properties(self._answers(table)) if table is FEEDBACK else self._answers(table)
+        rows = self._answers(table)
+        if "question" in table.names:
+            place = table.names.index("question")
+            rows = (_changed(row, place, self.without_codes) for row in rows)
+        if table is SURVEY and not self.typed_text:
+            return (_changed(row, _ANSWER, _withhold) if row[_KIND] == "text" else row for row in rows)
+        return self._with_list_properties(rows) if table is FEEDBACK else rows
 
     def _answers(self, table: TidyTable) -> Iterator[Row]:
         kinds = [kind for kind, page in self.pages.items() if page.table == table.name]
@@ -47,19 +56,12 @@ class TidyRows:
             if name == FILLER:
                 yield *row, None, None
             else:
-                yield *row, self.popularity.get(row[_ITEM]), diversity.get((row[0], score_name("diversity", name)))
+                yield *row, self.popularity(row[_ITEM]), diversity.get((row[0], score_name("diversity", name)))
 
 
-def withholding_text(table: TidyTable, rows: Iterator[Row]) -> Iterator[Row]:
-    """The rows with a mark in the place of whatever someone typed, which may identify a person."""
-    for row in rows:
-        if table is PARTICIPANTS:
-            yield _withheld(row, _REASON)
-        elif table is SURVEY and row[_KIND] == "text":
-            yield _withheld(row, _ANSWER)
-        else:
-            yield row
+def _changed(row: Row, place: int, change: Callable[[str], str]) -> Row:
+    return (*row[:place], row[place] and change(row[place]), *row[place + 1 :])
 
 
-def _withheld(row: Row, place: int) -> Row:
-    return (*row[:place], row[place] and WITHHELD, *row[place + 1 :])
+def _withhold(_: str) -> str:
+    return WITHHELD

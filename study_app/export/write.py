@@ -2,18 +2,18 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
 from sqlalchemy import Connection
 
 from study_app.export import describe
-from study_app.export.manifest import describe_study
-from study_app.export.rows import TidyRows, withholding_text
+from study_app.export.manifest import code_remover, describe_study
+from study_app.export.rows import TidyRows
 from study_app.protocol.outline import outline
 from study_app.protocol.pages import pages_of
 from study_app.storage import control, moderation, receipts, tidy
@@ -52,7 +52,8 @@ def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
     with study.database.snapshot() as connection:
         people = tidy.payment_rows(connection, tidy.people(study.settings, ["real"], blind=blind))
         withdrawn = (_as_person(receipt, blind) for receipt in receipts.all_receipts(connection))
-        write_csv(file, PAYMENT_COLUMNS, ([each.get(name) for name in names] for each in chain(people, withdrawn)))
+        records = chain[Mapping[Any, Any]](people, withdrawn)
+        write_csv(file, PAYMENT_COLUMNS, ([record.get(name) for name in names] for record in records))
 
 
 def _as_person(receipt: receipts.Receipt, blind: bool) -> dict[str, object]:
@@ -68,23 +69,20 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, 
         settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection)
         who = tidy.people(settings, kinds, blind=blind)
         pages = pages_of(settings, _Items((item.id, item) for item in (catalogue.items if catalogue else ())))
-        rows = TidyRows(connection, who, pages, _popularity(catalogue) if catalogue else {})
+        popularity = cache(partial(_popularity, catalogue))
+        rows = TidyRows(connection, who, pages, popularity, code_remover(settings.recruitment), typed_text)
 
         used = {pages[step.kind].table for arm in settings.arms for step in outline(settings, arm)}
         if tidy.has_demographics(connection, who):
             used.add(DEMOGRAPHICS.name)
         tables = [PARTICIPANTS] if blind else [*TABLES, *(table for table in FURTHER_TABLES if table.name in used)]
         for table in track(tables, "Writing the export"):
-            found = rows.of(table)
-            write_table(
-                folder / f"{table.name}.csv", table.columns, found if typed_text else withholding_text(table, found)
-            )
+            write_table(folder / f"{table.name}.csv", table.columns, rows.of(table))
         manifest = describe_study(connection, settings, catalogue)
 
     _write_json(folder / "manifest.json", manifest)
-    _write_json(
-        folder / "datapackage.json", describe.data_package(settings.study.title, manifest["exported_at"], tables)
-    )
+    package = describe.data_package(manifest["settings"]["study"]["title"], manifest["exported_at"], tables)
+    _write_json(folder / "datapackage.json", package)
     write_table(folder / "codebook.csv", describe.CODEBOOK_COLUMNS, describe.codebook_rows(tables))
 
 
@@ -104,8 +102,11 @@ def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
     return catalogue
 
 
-def _popularity(catalogue: Bundle) -> dict[str, float]:
-    return dict(zip(catalogue.columns, np.log(catalogue.popularity.counts.clip(1)).tolist(), strict=True))
+def _popularity(catalogue: Bundle | None, item_id: str) -> float | None:
+    if catalogue is None or item_id not in catalogue.columns:
+        return None
+    popularity, _ = catalogue.list_properties([item_id])
+    return popularity[0]
 
 
 class _Items(dict[str, Item]):

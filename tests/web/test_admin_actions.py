@@ -96,6 +96,14 @@ def test_a_stale_form_does_not_undo_a_colleagues_closing(admin):
     assert actions(admin) == ["closed"]
 
 
+def test_staff_are_led_back_to_the_dashboard_and_never_to_the_consent_form(app, admin):
+    preview = Person(app, admin.post("/admin/preview", arm="bandit").location)
+    previewed = [preview.page, preview.consent().page, preview.finish().page]
+    assert all("bandit" in page for page in previewed)
+    for page in [*previewed, admin.get("/admin/participant").text, admin.get("/admin/participants/p0").text]:
+        assert ('href="/admin/"' in page, 'href="/"' in page) == (True, False)
+
+
 def test_the_simulated_view_cannot_pause_the_real_study(admin):
     assert "/admin/state" in admin.get("/admin/").text
     assert "/admin/state" not in admin.get("/admin/?view=simulated").text
@@ -281,10 +289,14 @@ def test_a_test_record_counts_nowhere(database, app, admin):
     assert actions(admin) == ["marked as a test", "unmarked"]
 
 
-def test_the_manifest_quotes_no_code(launch):
+def test_the_export_quotes_no_code(launch):
     recruitment = PROLIFIC | {"full_url": "https://example.org/back?token=s3cr3ttoken&n=12"}
     texts = {"debriefing": "Your code is **C1A2B3C4**, or _c1a2b3c4_.", "consent": "12 pages. Full? Use s3cr3ttoken."}
-    text = Staff(launch(recruitment=recruitment, texts=texts)).log_in().files()["manifest.json"].decode()
+    after = [{"id": "note", "kind": "text", "text": "Your code will be C1A2B3C4. Any comments?"}]
+    app = launch(recruitment=recruitment, texts=texts, after=after)
+    Person(app, "/?PROLIFIC_PID=" + "a" * 24).consent().finish()
+    text = b"".join(Staff(app).log_in().files().values()).decode()
+    assert "after,note,text,Your code will be [left out]. Any comments?" in text
     assert not re.search("c1a2b3c4|s3cr3ttoken", text, re.IGNORECASE)
     assert "Your code is **[left out]**" in text
     assert "12 pages." in text
