@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from study_app.tidy.columns import PARTICIPANTS, Column, TidyTable
+from study_app.tidy.columns import PARTICIPANTS, TidyColumn, TidyTable
 
-CODEBOOK_COLUMNS = tuple(Column(name, "string", "") for name in ("file", "column", "type", "values", "description"))
+CODEBOOK_COLUMNS = tuple(TidyColumn(name, "string", "") for name in ("file", "column", "type", "values", "description"))
 
 
 def codebook_rows(tables: Sequence[TidyTable]) -> Iterator[tuple[str, ...]]:
@@ -43,7 +43,7 @@ def _resource(table: TidyTable) -> dict[str, Any]:
     }
 
 
-def _field(column: Column) -> dict[str, Any]:
+def _field(column: TidyColumn) -> dict[str, Any]:
     field: dict[str, Any] = {"name": column.name, "type": column.type, "description": column.description}
     if column.type == "datetime":
         field["format"] = "%Y-%m-%dT%H:%M:%S.%fZ"

@@ -21,7 +21,7 @@ from study_app.study import Study
 from study_app.study.design_lock import settings_of_record
 from study_app.study.folder import BUNDLE
 from study_app.tidy.cells import ENCODING, write_csv
-from study_app.tidy.columns import DEMOGRAPHICS, FURTHER_TABLES, PARTICIPANTS, PAYMENT_COLUMNS, TABLES, Column
+from study_app.tidy.columns import DEMOGRAPHICS, FURTHER_TABLES, PARTICIPANTS, PAYMENT_COLUMNS, TABLES, TidyColumn
 from trainer.bundle import Bundle, load_bundle
 from trainer.errors import InputError
 from trainer.items import Item
@@ -116,7 +116,7 @@ class _Items(dict[str, Item]):
         return Item(item_id, title="")
 
 
-def write_table(path: Path, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
+def write_table(path: Path, columns: Sequence[TidyColumn], rows: Iterable[Sequence[Any]]) -> None:
     with path.open("w", encoding=ENCODING, newline="") as file:
         write_csv(file, columns, rows)
 

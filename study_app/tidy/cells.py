@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from study_app.tidy.columns import Column
+from study_app.tidy.columns import TidyColumn
 
 ENCODING = "utf-8-sig"  # without the byte order mark, Excel garbles accents
 
@@ -26,7 +26,7 @@ def utc(seconds: float) -> str:
     return _times([seconds])[0]
 
 
-def write_csv(file: TextIO, columns: Sequence[Column], rows: Iterable[Sequence[Any]]) -> None:
+def write_csv(file: TextIO, columns: Sequence[TidyColumn], rows: Iterable[Sequence[Any]]) -> None:
     writer = csv.writer(file)
     writer.writerow(column.name for column in columns)
     rows = iter(rows)
@@ -35,7 +35,7 @@ def write_csv(file: TextIO, columns: Sequence[Column], rows: Iterable[Sequence[A
         writer.writerows(zip(*(_cells(column, values) for column, values in by_column), strict=True))
 
 
-def _cells(column: Column, values: Sequence[Any]) -> list[str]:
+def _cells(column: TidyColumn, values: Sequence[Any]) -> list[str]:
     if column.type == "string":
         return [guarded(value) if value else "" for value in values]
     if column.type == "datetime":

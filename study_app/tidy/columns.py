@@ -14,7 +14,7 @@ FILLER = "filler"
 
 
 @dataclass(frozen=True)
-class Column:
+class TidyColumn:
     name: str
     type: Literal["string", "integer", "number", "datetime"]
     description: str
@@ -27,38 +27,40 @@ class TidyTable:
     name: str
     description: str
     key: tuple[str, ...]
-    columns: tuple[Column, ...]
+    columns: tuple[TidyColumn, ...]
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
 
-def _yes_no(name: str, description: str) -> Column:
-    return Column(name, "integer", description, (0, 1))
+def _yes_no(name: str, description: str) -> TidyColumn:
+    return TidyColumn(name, "integer", description, (0, 1))
 
 
-def _flag(name: str, meaning: str) -> Column:
+def _flag(name: str, meaning: str) -> TidyColumn:
     return _yes_no(f"flag_{name}", f"1 if {meaning}. Empty until the participant has finished.")
 
 
 _WHO = (
-    Column(
+    TidyColumn(
         "participant_id", "string", "A random code for the participant. It is neither their link nor a platform's id."
     ),
-    Column("arm", "string", "The questionnaire to which the participant was randomly assigned."),
+    TidyColumn("arm", "string", "The questionnaire to which the participant was randomly assigned."),
 )
 _ITEM = (
-    Column("item_id", "string", "The item's id in the rating data."),
-    Column("title", "string", "The item's title."),
-    Column("year", "integer", "The item's year, where known."),
+    TidyColumn("item_id", "string", "The item's id in the rating data."),
+    TidyColumn("title", "string", "The item's title."),
+    TidyColumn("year", "integer", "The item's year, where known."),
 )
 _TIMES = (
-    Column("answered_at", "datetime", "When the server received the answer, in UTC."),
-    Column("seconds", "number", "Seconds since the previous answer (or consent), by the server's clock, with pauses."),
+    TidyColumn("answered_at", "datetime", "When the server received the answer, in UTC."),
+    TidyColumn(
+        "seconds", "number", "Seconds since the previous answer (or consent), by the server's clock, with pauses."
+    ),
 )
 
-_PAGE_TIMES = (_TIMES[0], Column("seconds", "number", "Seconds on the whole page, repeated in each of its rows."))
+_PAGE_TIMES = (_TIMES[0], TidyColumn("seconds", "number", "Seconds on the whole page, repeated in each of its rows."))
 _LISTS = "The participant's arm, `ARM/NAME` (a further recommender of that arm), `gain` (the control)"
 
 PARTICIPANTS = TidyTable(
@@ -67,7 +69,7 @@ PARTICIPANTS = TidyTable(
     ("participant_id",),
     (
         *_WHO,
-        Column(
+        TidyColumn(
             "status",
             "string",
             "Only `completed` counts in the results. `excluded`: by an admin. `withdrawn`: the answers are erased. "
@@ -75,24 +77,26 @@ PARTICIPANTS = TidyTable(
             "Tests, previews and simulated participants are exported only on request.",
             STATUSES,
         ),
-        Column("started_at", "datetime", "When consent was given, in UTC. Empty after a withdrawal."),
-        Column("finished_at", "datetime", "When the last answer was stored, in UTC."),
-        Column("seconds", "number", "Seconds from consent to the last answer."),
-        Column("steps_done", "integer", "Pages answered."),
-        Column("consent_version", "string", "The version of the information and consent text that was agreed to."),
-        Column("median_seconds", "number", "The median seconds per rating or feedback."),
-        Column("failed_checks", "integer", "Attention checks answered other than as instructed."),
+        TidyColumn("started_at", "datetime", "When consent was given, in UTC. Empty after a withdrawal."),
+        TidyColumn("finished_at", "datetime", "When the last answer was stored, in UTC."),
+        TidyColumn("seconds", "number", "Seconds from consent to the last answer."),
+        TidyColumn("steps_done", "integer", "Pages answered."),
+        TidyColumn("consent_version", "string", "The version of the information and consent text that was agreed to."),
+        TidyColumn("median_seconds", "number", "The median seconds per rating or feedback."),
+        TidyColumn("failed_checks", "integer", "Attention checks answered other than as instructed."),
         _flag("speeding", "median_seconds is below the study's threshold"),
         _flag("straight_lining", "all ratings, or all verdicts, are the same and not “don't know”"),
         _flag("failed_checks", "failed_checks is above the study's threshold"),
         _flag("knew_none", "no item was rated, picked or chosen"),
-        Column("exclusion_reason", "string", "The admin's reason, for an excluded participant."),
+        TidyColumn("exclusion_reason", "string", "The admin's reason, for an excluded participant."),
         _yes_no("flag_second_browser", "1 if a second browser, which knew only the recruitment id, gave answers."),
         _yes_no("finished", "1 if every page was answered. 0 after a withdrawal."),
         _yes_no("under_way", "1 if unfinished and recently active at the time of the export, and so may yet finish."),
-        Column("question_pages", "integer", "A finisher's pages in the questionnaire: the outcome `pages`."),
-        Column("question_seconds", "number", "Their seconds on those pages, without checks: the outcome `seconds`."),
-        Column("picked", "integer", "How many items they picked or chose on grid, pair and search pages."),
+        TidyColumn("question_pages", "integer", "A finisher's pages in the questionnaire: the outcome `pages`."),
+        TidyColumn(
+            "question_seconds", "number", "Their seconds on those pages, without checks: the outcome `seconds`."
+        ),
+        TidyColumn("picked", "integer", "How many items they picked or chose on grid, pair and search pages."),
     ),
 )
 RATINGS = TidyTable(
@@ -101,9 +105,9 @@ RATINGS = TidyTable(
     ("participant_id", "position"),
     (
         *_WHO,
-        Column("position", "integer", "The question's place in the questionnaire, from 1."),
+        TidyColumn("position", "integer", "The question's place in the questionnaire, from 1."),
         *_ITEM,
-        Column("rating", "integer", "From 1 (very bad) to 5 (very good); 0 is “don't know”.", (0, 1, 2, 3, 4, 5)),
+        TidyColumn("rating", "integer", "From 1 (very bad) to 5 (very good); 0 is “don't know”.", (0, 1, 2, 3, 4, 5)),
         *_TIMES,
     ),
 )
@@ -113,12 +117,12 @@ CHOICES = TidyTable(
     ("participant_id", "position", "slot"),
     (
         *_WHO,
-        Column("position", "integer", "The page's place in the questionnaire, from 1."),
-        Column("format", "string", "The kind of page.", ("grid", "pair", "search")),
-        Column("slot", "integer", "The item's place on the page, from 1: in reading order, or in the order named."),
+        TidyColumn("position", "integer", "The page's place in the questionnaire, from 1."),
+        TidyColumn("format", "string", "The kind of page.", ("grid", "pair", "search")),
+        TidyColumn("slot", "integer", "The item's place on the page, from 1: in reading order, or in the order named."),
         *_ITEM,
         _yes_no("chosen", "1 if it was picked or preferred. 0 is no rating: the item may be unknown or disliked."),
-        Column("answer", "string", "For a pair of which no item was chosen, what was said.", ("equal", "neither")),
+        TidyColumn("answer", "string", "For a pair of which no item was chosen, what was said.", ("equal", "neither")),
         *_PAGE_TIMES,
     ),
 )
@@ -128,16 +132,16 @@ FEEDBACK = TidyTable(
     ("participant_id", "recommender", "rank"),
     (
         *_WHO,
-        Column("recommender", "string", f"{_LISTS}, or `filler` (in no result)."),
-        Column("rank", "integer", "The entry's place in its recommender's list, from 1."),
-        Column("position", "integer", "The item's place in the shuffled order that was shown, from 1."),
+        TidyColumn("recommender", "string", f"{_LISTS}, or `filler` (in no result)."),
+        TidyColumn("rank", "integer", "The entry's place in its recommender's list, from 1."),
+        TidyColumn("position", "integer", "The item's place in the shuffled order that was shown, from 1."),
         *_ITEM,
         _yes_no("known", "1 if the participant knew the item."),
-        Column("verdict", "string", "Their opinion of it or, if unknown, how they expect to like it.", VERDICTS),
+        TidyColumn("verdict", "string", "Their opinion of it or, if unknown, how they expect to like it.", VERDICTS),
         _yes_no("fallback", "1 if the answers gave the arm too little to go on, and it took this entry from `gain`."),
         *_TIMES,
-        Column("popularity", "number", "The natural logarithm of the item's number of ratings.", decimals=6),
-        Column(
+        TidyColumn("popularity", "number", "The natural logarithm of the item's number of ratings.", decimals=6),
+        TidyColumn(
             "diversity",
             "number",
             "The list's mean cosine distance between the ratings of two entries, repeated in each of its rows. Empty "
@@ -152,16 +156,16 @@ SURVEY = TidyTable(
     ("participant_id", "question_id"),
     (
         *_WHO,
-        Column("stage", "string", "Where it was asked.", ("before", "between", "after", "check")),
-        Column(
+        TidyColumn("stage", "string", "Where it was asked.", ("before", "between", "after", "check")),
+        TidyColumn(
             "question_id",
             "string",
             "The question's id in study.toml; `ID_1` and so on for a scale's statements, and `check_1` for checks.",
         ),
-        Column("kind", "string", "The type of question.", ("choice", "likert", "text", "number", "scale", "check")),
-        Column("question", "string", "Its wording. The preset's, and the default scale's, are given in English."),
-        Column("answer", "string", "The chosen label, or what was typed. Empty if skipped."),
-        Column(
+        TidyColumn("kind", "string", "The type of question.", ("choice", "likert", "text", "number", "scale", "check")),
+        TidyColumn("question", "string", "Its wording. The preset's, and the default scale's, are given in English."),
+        TidyColumn("answer", "string", "The chosen label, or what was typed. Empty if skipped."),
+        TidyColumn(
             "value",
             "number",
             "For Likert questions and statements the point as given, from 1 and never reversed; for a number question "
@@ -177,10 +181,10 @@ COMPARISONS = TidyTable(
     ("participant_id", "question_id", "slot"),
     (
         *_WHO,
-        Column("question_id", "string", "The question's id in study.toml."),
-        Column("question", "string", "Its wording."),
-        Column("slot", "integer", "The list's place in the random order that was shown, from 1."),
-        Column("recommender", "string", f"{_LISTS}."),
+        TidyColumn("question_id", "string", "The question's id in study.toml."),
+        TidyColumn("question", "string", "Its wording."),
+        TidyColumn("slot", "integer", "The list's place in the random order that was shown, from 1."),
+        TidyColumn("recommender", "string", f"{_LISTS}."),
         _yes_no("chosen", "1 for the list that was chosen. All of a question's rows are 0 for “no difference”."),
         *_PAGE_TIMES,
     ),
@@ -191,8 +195,8 @@ DEMOGRAPHICS = TidyTable(
     ("participant_id", "name"),
     (
         *_WHO,
-        Column("name", "string", "The column's heading in the platform's list."),
-        Column("value", "string", "What it said. There is no row where the platform withheld it."),
+        TidyColumn("name", "string", "The column's heading in the platform's list."),
+        TidyColumn("value", "string", "What it said. There is no row where the platform withheld it."),
     ),
 )
 TABLES = (PARTICIPANTS, RATINGS, FEEDBACK, SURVEY)  # every export with outcomes has these
@@ -200,19 +204,19 @@ FURTHER_TABLES = (CHOICES, COMPARISONS, DEMOGRAPHICS)  # and these, if the study
 
 CATALOGUE_COLUMNS = _ITEM
 QUESTIONNAIRE_COLUMNS = (
-    Column("arm", "string", "The arm that asks."),
-    Column("format", "string", "The kind of page."),
-    Column("position", "integer", "The page's place in the questionnaire, from 1."),
+    TidyColumn("arm", "string", "The arm that asks."),
+    TidyColumn("format", "string", "The kind of page."),
+    TidyColumn("position", "integer", "The page's place in the questionnaire, from 1."),
     *_ITEM,
 )
 
 _OF_PARTICIPANTS = {column.name: column for column in PARTICIPANTS.columns}
 PAYMENT_COLUMNS = (
-    Column("recruitment_id", "string", "The platform's id for the participant."),
-    Column("own_code", "string", "The code that the participant saw, unless the study has one code for all."),
+    TidyColumn("recruitment_id", "string", "The platform's id for the participant."),
+    TidyColumn("own_code", "string", "The code that the participant saw, unless the study has one code for all."),
     *(_OF_PARTICIPANTS[name] for name in ("status", "finished_at", "seconds", "failed_checks")),
     *(_OF_PARTICIPANTS[name] for name in ("finished", "under_way", "flag_speeding", "flag_straight_lining")),
     *(_OF_PARTICIPANTS[name] for name in ("flag_failed_checks", "flag_second_browser")),
-    Column("session_id", "string", "Prolific's id for this submission."),
-    Column("platform_status", "string", "What the platform's list of submissions said, when it was last taken in."),
+    TidyColumn("session_id", "string", "Prolific's id for this submission."),
+    TidyColumn("platform_status", "string", "What the platform's list of submissions said, when it was last taken in."),
 )
