@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from study_app.cli.source import source_argument
 from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.datasets import Ratings, read_ratings
+from trainer.errors import InputError
 from trainer.models.gram import Gram
 from trainer.models.greedy_slim import greedy_slim
 from trainer.options.arms import ArmOptions
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 ROWS, NEIGHBOURS = 20, 100
 LARGEST_PENALTY = 1e12
+MOST_PER_USER = 40_000  # ratings. The work grows with their square; the most active user of ML-25M has about 32,000
 PLAIN_PENALTIES = {"l1": 1.0, "lf": 1.0}  # the paper's ordinary SLIM
 
 
@@ -63,6 +65,7 @@ def command(
     given = {name: value for name, value in (("l1", l1), ("lf", lf)) if value is not None}
     with writing(out, "train", force=force, inputs=[source.source]) if out else nullcontext() as draft:
         ratings = read_ratings(source)
+        _refuse_huge_user(ratings)
         if method == "gslim":
             result, weights = _greedy(ratings, rows or ROWS, **_tuned(ratings.matrix, given))
         else:
@@ -75,6 +78,16 @@ def command(
     if out:
         log.info("W is in %s", out)
     (print_json if as_json else _print_tables)({"method": method, **sizes, **result})
+
+
+def _refuse_huge_user(ratings: Ratings) -> None:
+    counts = np.diff(ratings.matrix.indptr)
+    if counts.max() > MOST_PER_USER:
+        raise InputError(
+            f"User {ratings.user_ids[counts.argmax()]} has rated {counts.max():,} items, and training takes at most "
+            f"{MOST_PER_USER:,} for one user, as its work grows with the square of that number. Such an account is "
+            "seldom one person. Remove its ratings from the file."
+        )
 
 
 def _tuned(matrix: csr_array, given: dict[str, float]) -> dict[str, float]:

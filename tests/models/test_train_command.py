@@ -80,3 +80,10 @@ def test_the_output_replaces_only_itself_unless_forced_and_never_the_ratings(tra
     assert [status("w.npz"), status("w.npz"), status("notes.txt"), status("ratings.csv", "--force")] == [0, 0, 1, 1]
     assert (tmp_path / "notes.txt").read_text() == "mine" and (tmp_path / "ratings.csv").read_bytes() == before
     assert status("notes.txt", "--force") == 0
+
+
+def test_a_user_with_too_many_ratings_is_named(train, x, monkeypatch):
+    counts = (x > 0).sum(axis=1)
+    monkeypatch.setattr("study_app.cli.train.MOST_PER_USER", counts.max() - 1)
+    run = train("")
+    assert run.exit_code == 1 and f"User {counts.argmax() + 1} has rated {counts.max()} items" in run.stderr
