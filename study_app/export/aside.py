@@ -49,7 +49,7 @@ def build(study: Study, download: Download) -> None:
 
 def run_aside(module: str, *arguments: str, given: str = "") -> None:
     """Run a module at low priority. It also leaves no library or memory behind in the worker."""
-    command = ["nice", sys.executable, "-P", "-m", module, *arguments]
+    command = ["nice", "-n", "19", sys.executable, "-P", "-m", module, *arguments]
     ended = subprocess.run(command, input=given.encode(), capture_output=True, check=False)
     if ended.returncode:
         raise RuntimeError(f"{module} ended with status {ended.returncode}:\n{ended.stderr.decode(errors='replace')}")
