@@ -11,6 +11,7 @@ The stored participants are synthetic. It needs GNU time.
 import argparse
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -70,14 +71,14 @@ FORMATS = {
     "pair": {"method": "gslim-plus", "format": "pair", "questions": 5},
     "search": {"format": "search"},
 }
-ON_FORMATS = ("gslim prepare {formats}", "gslim evaluate {formats} --out {offline}")
+ON_FORMATS = ("gslim prepare {formats}", "gslim evaluate {formats} --out {out}")
 ON_PARTICIPANTS = (
     "gslim export {study} --out {export}",
     "gslim export {study} --payments {payments}",
     "gslim analyze {export} --json",
     "gslim analyze {export} --out {out}",
     "analyze(read_export(export))",
-    "gslim share {study} --out {package}",
+    "gslim share {study} --out {out}",
     "gslim check {study}",
     "gslim plan {study} --effect 0.15",
     "gslim backup {study} --out {backup}",
@@ -85,7 +86,7 @@ ON_PARTICIPANTS = (
     "gslim user add {study} reader",
     "gslim simulate {study} --participants 100",
 )
-SCRATCH_FILES = ("study", "formats", "out", "offline", "export", "package", "payments", "list", "backup", "restored")
+SCRATCH_FILES = ("study", "formats", "out", "export", "payments", "list", "backup", "restored")
 PAGES = ("/", "/healthz", "/admin/", "/admin/participants", "/admin/participants?q=abc", "/admin/participants/{code}")
 PAGES += ("/admin/items", "/admin/items?part=recommendations", "/admin/log", "/admin/payments.csv")
 DOWNLOADS = ("/admin/export.zip", "/admin/report.html")
@@ -105,7 +106,10 @@ def run(line, paths):
     command = ["/usr/bin/time", "-f", "%M", sys.executable, *arguments]
     ended = subprocess.run(command, capture_output=True, text=True, check=False)
     not_ready = line.startswith("gslim check") and "Traceback" not in ended.stderr  # a finding, and no failure
-    assert ended.returncode == 0 or not_ready, ended.stderr
+    shutil.rmtree(paths["out"], ignore_errors=True)  # no command replaces what another wrote
+    if ended.returncode and not not_ready:
+        print(ended.stderr, file=sys.stderr)
+        return f"`{line}`", "failed"
     return f"`{line}`", cost(time.perf_counter() - start, int(ended.stderr.split()[-1]) / 1024)
 
 
