@@ -89,7 +89,6 @@ class BundleFacts(ManifestPart):
     users: int
     items: int
     ratings: int
-    held_out: int | None = None
     arms: dict[str, ArmFacts] = {}
     offline_control: OfflineScore | None = None
 
