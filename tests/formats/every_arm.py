@@ -1,10 +1,13 @@
-"""Freeze a synthetic study with every built-in arm, left halfway: python -m tests.formats.every_arm
+"""Freeze a synthetic study with every arm and format that is new in this release.
 
-The release that runs this goes on with the study itself, and notes what it then shows and reports. Later releases
-must do the same. Its study.toml is a short one, so the defaults that it leaves out are pinned as well.
+    python -m tests.formats.every_arm
+
+The study is left halfway. The release that runs this goes on with it, and notes what it then shows and reports. Later
+releases must do the same. Its study.toml is a short one, so the defaults that it leaves out are pinned as well.
 """
 
 import json
+import re
 import shutil
 from contextlib import closing
 from importlib.metadata import version
@@ -29,23 +32,27 @@ STUDY_TOML = """\
 ratings.source = "data/ratings"
 details.source = "data/details"
 catalogue.require_poster = false
-protocol = { questions = 5, recommendations = 3, survey_preset = true }
-before = [{ id = "age", kind = "choice", text = "Your age?", options = ["Under 30", "30 or over"] }]
+protocol = { questions = 3, recommendations = 2 }
+before = [{ id = "age", kind = "number", text = "Your age?", min = 1, max = 120 }]
+scales = [{ id = "effort", when = "between", statements = ["It was tiring.", "It was quick."], reversed = [2] }]
+comparison = [{ id = "preferred", text = "Which list do you prefer?" }]
+analysis.outcome = "effort"
 
 [arms]
-gslim.parameters = { l1 = 8, lf = 256 }
-bandit.parameters = { rank = 5, sigma = 1 }
-pop = {}
-var = {}
-greedy = {}
-gslim-plus.parameters = { rank = 5, sharpness = 0.4 }
-gslim-dynamic.parameters = { rank = 5 }
-same-for-all.method = "gain"
-novel = { method = "gslim", parameters = { l1 = 8, lf = 256 }, novelty = 0.6 }
+grid = { method = "gslim", format = "grid", grid_size = 4, questions = 2 }
+pair = { method = "gslim", format = "pair" }
+plus-grid = { method = "gslim-plus", format = "grid", grid_size = 4 }
+plus-pair = { method = "gslim-plus", format = "pair" }
+dynamic-grid = { method = "gslim-dynamic", format = "grid", grid_size = 4 }
+search.format = "search"
+random = { recommender = "bandit", until_known = 2 }
+helf.recommender = ["ease", "itemknn"]
+maxvol.recommender = "slim"
+tree = {}
 own = { method = "frozen_own_arm:Ease", parameters = { penalty = 256 } }
 """
 PEOPLE = 60
-PAGES_BEFORE_THE_BREAK = (0, 3, 5, 9)  # unanswered, twice among the questions, and among the recommendations
+PAGES_BEFORE_THE_BREAK = (0, 2, 3, 6)  # none, some of the questions, and some of the recommendations
 VERDICTS = ("bad", "good", "very_good", "dont_know")
 
 
@@ -56,8 +63,21 @@ def go_on(person, number, pages=None):
         shown.append(person.item)
         draw = Random(f"{number} {person.item}").random  # of its methods, only this one is promised not to change
         rating, known, verdict = int(6 * draw()), int(2 * draw()), VERDICTS[int(4 * draw())]
-        person.answer(rating=rating, known=known, verdict=verdict, answer=1 + number % 2)
+        points = {"answer": 1 + number % 2, "answer_1": 1 + number % 3, "answer_2": 1 + number % 5}
+        person.answer(rating=rating, known=known, verdict=verdict, **points, **choices(person.page, number))
     return shown
+
+
+def choices(page, number):
+    """What person `number` chooses, if the page is a search, a grid or a pair."""
+    items = re.findall(r'data-item-id="([^"]*)"', page)
+    if 'name="q"' in page:
+        return {"picked": [str(1 + number), str(2 + number)]}
+    if 'name="picked"' in page:
+        return {"picked": items[: number % 3]}
+    if 'name="choice"' in page:
+        return {"choice": [*items, "equal", "neither"][number % 4]}
+    return {}
 
 
 def finish_all(app, links):
@@ -100,7 +120,7 @@ def make(folder, out):
         write_export(study, folder / "export")
     shutil.make_archive(out / "export", "zip", folder / "export")
     expected = {"links": links, "shown": shown, **findings(folder / "export")}
-    (out / "expected.json").write_text(json.dumps(expected) + "\n")
+    (out / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,16 @@ from tests.support.actors import Person, Staff, read_csv
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
-TABLES = ("participants", "ratings", "feedback", "survey")
-CLOCK_COLUMNS = {"started_at", "finished_at", "answered_at", "seconds", "median_seconds", "flag_speeding"}
+CLOCK_COLUMNS = {
+    "started_at",
+    "finished_at",
+    "answered_at",
+    "seconds",
+    "median_seconds",
+    "question_seconds",
+    "flag_speeding",
+    "under_way",
+}
 
 
 def expected_of(frozen):
@@ -38,8 +46,8 @@ def reopened(frozen, database, folder):
 
 def assert_same_tables(files, frozen, ignored=()):
     with ZipFile(frozen / "export.zip") as export:
-        for name in TABLES:
-            then, now = read_csv(export.read(f"{name}.csv")), read_csv(files[f"{name}.csv"])
+        for name in {name for name in export.namelist() if name.endswith(".csv")} - {"codebook.csv"}:
+            then, now = read_csv(export.read(name)), read_csv(files[name])
             columns = [column for column in then[0] if column not in ignored]
             assert [[row[column] for column in columns] for row in now] == [
                 [row[column] for column in columns] for row in then
@@ -64,7 +72,7 @@ def test_its_study_goes_on_where_it_stopped(database, release, tmp_path):
         app = start_app(study)
         admin = Staff(app).log_in()
         files = admin.files()
-        assert_same_tables(files, release)
+        assert_same_tables(files, release, ignored={"under_way"})  # people go idle
         now, then = json.loads(files["manifest.json"]), json.loads(export.read("manifest.json"))
         assert (now["settings_hash"], now["bundle_hash"]) == (then["settings_hash"], then["bundle_hash"])
 
@@ -94,7 +102,8 @@ def test_every_arm_goes_on_with_the_same_questions_lists_and_p_values(database, 
         admin = Staff(app).log_in()
         assert_same_tables(admin.files(), frozen, ignored=CLOCK_COLUMNS)
         (tmp_path / "export.zip").write_bytes(admin.get("/admin/export.zip").data)
-    assert_same_findings(findings(tmp_path / "export.zip"), expected)
+    untimed = [each for each in expected["contrasts"] if each.get("family") != "effort"]  # the times are new ones
+    assert_same_findings(findings(tmp_path / "export.zip"), expected | {"contrasts": untimed})
 
 
 def test_its_closed_export_gives_the_same_p_values(release):
