@@ -80,6 +80,11 @@ def revealed_at(connection: Connection) -> float | None:
     return moment
 
 
+def hide_outcomes_if_none(connection: Connection) -> None:
+    """Undo a reveal once no real finisher is left. All that it showed was a rehearsal, and the study is yet to come."""
+    connection.execute(update(study).where(study.c.revealed, _FIRST_RESULT.is_(None)).values(revealed=False))
+
+
 def delete_rehearsals(connection: Connection) -> int:
     """Remove previews and simulated participants, and return how many there were."""
     rehearsal = participants.c.kind.in_(["preview", "simulated"])

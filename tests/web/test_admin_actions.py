@@ -57,21 +57,21 @@ def test_the_simulated_export_holds_nothing_that_a_person_gave(launch):
     assert b"typed" not in b"".join(admin.files("?view=simulated")[name] for name in ("survey.csv", "participants.csv"))
 
 
-def test_a_rehearsal_cannot_unblind_the_study(database, launch):
+@pytest.mark.parametrize("tidying_up", ["test"])
+def test_a_rehearsal_cannot_unblind_the_study(database, launch, tidying_up):
     admin = Staff(app := launch(dashboard={"hide_outcomes": True})).log_in()
     assert "Reveal the outcomes" not in admin.get("/admin/").text
     admin.post("/admin/reveal")
 
     Person(app).consent().finish()  # the link test
     admin.post("/admin/reveal")
-    admin.post(page_of(admin, "completed") + "/test", reason="Link test")
+    admin.post(page_of(admin, "completed") + f"/{tidying_up}", reason="Link test", confirm="on")
 
     Person(app).consent().finish()
     assert "ratings.csv" not in admin.files()
     assert manifest(admin)["outcomes"] == {"hidden_by_design": True, "revealed_at": None}
     admin.post("/admin/reveal")
-    (person,) = admin.table("participants")
-    assert manifest(admin)["outcomes"]["revealed_at"] >= person["finished_at"]
+    assert manifest(admin)["outcomes"]["revealed_at"] >= max(row["finished_at"] for row in admin.table("participants"))
 
 
 def test_a_full_study_says_so_with_the_places_that_are_held(launch, base_settings):
@@ -286,7 +286,7 @@ def test_a_test_record_counts_nowhere(database, app, admin):
     assert (len(listed(admin, "show=test")), listed(admin, "show=completed")) == (1, [])
     admin.post(f"{page}/real", reason="A participant after all")
     assert admin.figures()["completed"] == "1"
-    assert actions(admin) == ["marked as a test", "unmarked"]
+    assert actions(admin) == ["marked as a test", "marked as real"]
 
 
 def test_the_export_quotes_no_code(launch):

@@ -70,9 +70,9 @@ def mark(code: str, kind: str) -> ResponseReturnValue:
         except moderation.Refused as refusal:
             abort(409, str(refusal))
         if changed:
-            audit.record(connection, current_user.name, "marked as a test" if is_test else "unmarked", code, reason)
-        if changed and control.first_result_at(connection) is None:  # all that was revealed were tests
-            control.change(connection, revealed=False)
+            action = "marked as a test" if is_test else "marked as real"
+            audit.record(connection, current_user.name, action, code, reason)
+            control.hide_outcomes_if_none(connection)
     return _tell(view, code, changed, f"{code} is a test, and counts nowhere." if is_test else f"{code} is not a test.")
 
 
