@@ -68,6 +68,8 @@ def command(
             if os.environ.get("GSLIM_ADMIN_PASSWORD"):
                 create_first_admin(study)
     click.echo(f"Created {folder / SETTINGS}. Look it over, then run: gslim prepare {shlex.quote(str(folder))}")
+    if earlier and not (ratings and details):
+        click.echo("A package holds no ratings and no posters. First check source under [ratings] and [details].")
     if settings.details.source == "wikipedia" and not settings.details.contact:
         click.echo("First set contact under [details]: Wikimedia asks who is fetching its posters and abstracts.")
     if settings.details.source == "tmdb":

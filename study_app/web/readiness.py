@@ -57,7 +57,8 @@ def _files(study: Study) -> Iterator[Finding]:
 
 def _texts(settings: Settings) -> Iterator[Finding]:
     if not (settings.study.contact or "").strip():
-        yield Finding("Participants have nobody to ask.", "Set contact under [study] to a name and an email address.")
+        cure = "Set contact under [study] to a name and an email address. The one under [details] is never shown."
+        yield Finding("Participants have nobody to ask.", cure)
     for key, value in settings.by_key().items():
         is_shown = key.startswith(("study.", "texts.", "recruitment.")) or isinstance(value, list)
         if is_shown and (placeholder := _LEFT_TO_FILL_IN.search(str(value))):
