@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import cycle
-from zlib import crc32
 
 _BUILT_IN = {
     "gslim": "#0072b2",
@@ -15,10 +14,6 @@ _BUILT_IN = {
     "gslim-dynamic": "#aa4499",
 }
 _OTHERS = ("#44aa99", "#999933", "#cc6677", "#6f63c9", "#117733", "#ddcc77", "#a6761d")
-
-
-def colour(recommender: str) -> str:
-    return _BUILT_IN.get(recommender) or _OTHERS[crc32(recommender.encode()) % len(_OTHERS)]
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

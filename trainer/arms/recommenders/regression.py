@@ -90,7 +90,7 @@ class Regression(Recommender):
         Return the results, and each user's row in them.
         """
         items, coded = answers.items, answers.ratings.astype(np.float32)
-        _, firsts, history = np.unique(np.hstack([items, coded]), axis=0, return_index=True, return_inverse=True)
+        firsts, history = answers.histories()
         named = items != NONE
         results = [function(answers.format, items[user, named[user]], coded[user, named[user]]) for user in firsts]
         return np.stack(results), history
