@@ -104,7 +104,8 @@ def _tuned(matrix: csr_array, given: dict[str, float]) -> dict[str, float]:
         log.warning("There are too few ratings to tune on, so a penalty that is not given is 1.")
         return PLAIN_PENALTIES | given
     recipe = Recipe.of("gslim", ArmOptions(parameters=given))
-    return fit_arms([recipe], Training(matrix, AIM.questions), AIM)["gslim"].parameters
+    tuned = fit_arms([recipe], Training(matrix, AIM.questions), AIM)["gslim"].parameters
+    return {name: float(value) for name, value in tuned.items()}
 
 
 def _greedy(ratings: Ratings, rows: int, l1: float, lf: float) -> tuple[dict[str, Any], csr_array]:

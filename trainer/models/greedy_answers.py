@@ -5,6 +5,7 @@ lowers ‖X − FW‖² + λF‖W‖² + λ1‖W‖₁ most, with W ≥ 0 and no
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from trainer.models.residual import ENTRIES_PER_JOB
 from trainer.parallel import in_spans, one_blas_thread
 from trainer.progress import track
 
-Indices = NDArray[np.intp]
+Indices = NDArray[np.integer[Any]]
 
 MEMORY = 500_000_000  # bytes for the rows of FᵀX that are kept
 

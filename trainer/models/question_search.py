@@ -84,10 +84,10 @@ def choose_questions(
 
 def _uncorrelated(features: Table) -> Table:
     """Centre each candidate's features, and take out of each what the earlier ones say about it."""
-    features = features - features.mean(axis=2, keepdims=True)
-    for earlier, later in combinations(np.moveaxis(features, 1, 0), 2):
+    centred: Table = features - features.mean(axis=2, keepdims=True)
+    for earlier, later in combinations(np.moveaxis(centred, 1, 0), 2):
         later -= earlier * (np.vecdot(earlier, later) / np.vecdot(earlier, earlier).clip(TINY))[:, None]
-    return features
+    return centred
 
 
 def _best(

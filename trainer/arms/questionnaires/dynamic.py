@@ -107,7 +107,7 @@ class Dynamic(Regression, Method):
         gains = self.arrays["items"][self.arrays["candidates"]] @ (weights @ self.arrays["users"][drawn])
         discount = np.exp(-self.arrays["caution"] * _cost(gains * is_open, self.arrays["pools"]))
 
-        grid = np.empty(min(format.size, np.count_nonzero(is_open)), np.intp)
+        grid = np.empty(min(format.size, int(is_open.sum())), np.intp)
         factors = np.zeros((len(grid), len(chance)), np.float32)  # rows of the Cholesky factor of the picks' covariance
         for place in range(len(grid)):
             merits = np.vecdot(with_taste, with_taste) / variances * discount

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trainer.arms.answers import Answers, FloatArray, IntArray
 from trainer.arms.features import pair_features
@@ -72,8 +73,10 @@ def _answer_rows(training: Training, l1: float, lf: float) -> Arrays:
     model = greedy_answers(questions, l1=l1, lf=lf, count=training.questions // size)
     weights = model.weights.astype(np.float32)
     picks = weights[:, :size].reshape(-1, training.matrix.shape[1])
-    arrays = {"questions": questions.items[model.chosen].ravel(), "weights": picks}
-    return arrays | ({"ties": weights[:, size].copy()} if isinstance(training.format, Pair) else {})
+    arrays: dict[str, NDArray[Any]] = {"questions": questions.items[model.chosen].ravel(), "weights": picks}
+    if isinstance(training.format, Pair):
+        arrays["ties"] = weights[:, size].copy()
+    return arrays
 
 
 def question_set(training: Training) -> "QuestionSet":

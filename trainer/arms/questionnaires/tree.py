@@ -51,8 +51,7 @@ class Tree(Method):
         return splitters
 
     def reach(self) -> IntArray:
-        splitters: IntArray = np.unique(self.arrays["splitters"])
-        return splitters[splitters != NONE]
+        return np.setdiff1d(self.arrays["splitters"], [NONE])
 
     def scores(self, answers: Answers) -> FloatArray:
         means: FloatArray = self.arrays["means"][self._nodes(answers)]
