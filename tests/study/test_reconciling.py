@@ -161,10 +161,11 @@ def upload(admin, text):
 
 
 def test_the_dashboard_takes_a_long_list_and_asks_first(admin):
-    strangers = dict.fromkeys(range(100, 5000), "RETURNED")
-    with upload(admin, prolific_export(LISTED | strangers)) as reply:
-        page = reply.text
-    assert "Only in the file: 4901" in page
+    text = prolific_export(LISTED | dict.fromkeys(range(100, 3600), "RETURNED"))
+    # Encoded, it passes Flask's usual limit for a form. Any longer, the test client would leave a temporary file open.
+    assert 400_000 < len(text) < 500_000
+    page = upload(admin, text).text
+    assert "Only in the file: 3501" in page
     assert "excluded" not in statuses(admin)
 
     form = hidden_fields(page) | {"demographics": ["Sex"], "erase_returned": "on"}
