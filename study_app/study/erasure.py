@@ -138,7 +138,9 @@ def erase_records(study: Study, connection: Connection, codes: Collection[str]) 
             if person["finished_at"] and person["platform_status"] != RETURNED
         ]
         receipts.keep(connection, owed)
-    return moderation.erase(connection, present)
+    erased = moderation.erase(connection, present)
+    control.hide_outcomes_if_none(connection)  # what was revealed may have been a link test
+    return erased
 
 
 def note_in_folder(study: Study, connection: Connection) -> None:
