@@ -49,8 +49,6 @@ def text_parts(file: File, texts: Iterator[str], header: Header, quoting: Quotin
     texts = chain([next(texts).split("\n", header.lines)[-1]], texts)
     if header.separator == "::":
         texts = (text.replace("::", _UNIT_SEPARATOR) for text in texts)
-    else:
-        texts = _written_with(quoting, file, texts, header)
     line = header.lines + 1
     for text in texts:
         if (cells := _parse_regular(text, header, quoting)) is None:
@@ -59,26 +57,12 @@ def text_parts(file: File, texts: Iterator[str], header: Header, quoting: Quotin
         yield range(line, line := line + len(cells[0])), cells
 
 
-def _written_with(quoting: Quoting, file: File, texts: Iterable[str], header: Header) -> Iterator[str]:
-    """Refuse the sure sign of another quoting, which the parsers would take for part of a cell."""
-    edge = re.escape(header.separator) + r"\n"
-    signs = {
-        Quoting.DOUBLED: rf'\\"[^"{edge}]',  # a backslash before a quotation mark that does not end the cell
-        Quoting.NONE: rf'(?<![^{edge}])"[^{edge}]*"[{edge}]',  # a whole cell in quotation marks
-    }
-    line = header.lines + 1
-    for text in texts:
-        if quoting in signs and '"' in text and (sign := re.search(signs[quoting], text)):
-            line += text.count("\n", 0, sign.start())
-            raise BadRow(file, line, 'the file writes quotes in more than one way. Write a quote inside a cell as "".')
-        yield text
-        line += text.count("\n")
-
-
 def _parse_regular(text: str, header: Header, quoting: Quoting) -> list[pa.ChunkedArray] | None:
     """None for text that Arrow refuses, or would misread."""
-    quoted = quoting is not Quoting.NONE and '"' in text
-    if quoting is Quoting.BACKSLASH or (quoted and _has_stray_quote(text, header.separator)):
+    quoted = header.separator != "::" and '"' in text
+    if quoting is Quoting.BACKSLASH or (
+        quoted and (quoting is Quoting.NONE or _has_stray_quote(text, header.separator))
+    ):
         return None
     names = [str(place) for place in range(len(header.headings))]
     try:
@@ -116,7 +100,7 @@ def _rows(
     file: File, texts: Iterable[str], first_line: int, header: Header, quoting: Quoting
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
-        (line.rstrip(" \n") + "\n" for text in texts for line in io.StringIO(text)),
+        _lines(file, texts, first_line, header, quoting),
         delimiter=_delimiter(header),
         quoting=csv.QUOTE_NONE if quoting is Quoting.NONE else csv.QUOTE_MINIMAL,
         escapechar="\\" if quoting is Quoting.BACKSLASH else None,
@@ -135,6 +119,21 @@ def _rows(
         raise BadRow(
             file, line, f'a quoted cell does not end properly ({error}). Write a quote inside one as "".'
         ) from error
+
+
+def _lines(file: File, texts: Iterable[str], first_line: int, header: Header, quoting: Quoting) -> Iterator[str]:
+    """They end at the sure sign of another quoting, which the csv module would take for part of a cell."""
+    edge = re.escape(header.separator) + r"\n"
+    signs = {
+        Quoting.DOUBLED: rf'\\"[^"{edge}]',  # a backslash before a quotation mark that does not end the cell
+        Quoting.NONE: rf'(?<![^{edge}])"[^{edge}]*"[{edge}]',  # a whole cell in quotation marks
+    }
+    sign = re.compile(signs[quoting]) if quoting in signs and header.separator != "::" else None
+    for number, line in enumerate((line for text in texts for line in io.StringIO(text)), first_line):
+        line = line.rstrip(" \n") + "\n"
+        if sign and '"' in line and sign.search(line):
+            raise BadRow(file, number, 'quotes are written in more than one way. Write a quote inside a cell as "".')
+        yield line
 
 
 def _delimiter(header: Header) -> str:
