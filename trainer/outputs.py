@@ -24,7 +24,7 @@ PRIVATE = 0o600
 # As paths from the study's folder, in lower case. A user's backups may lie in backups/ itself.
 STUDY_FILES = (
     *("study.toml", "secret", "study.db", "study.db-*", ".study.db.*", "uses-postgresql"),
-    *("withdrawn.txt", "withdrawals.json", ".withdrawals.json", "earlier-participants.json"),
+    *("withdrawn.txt", "withdrawals.json", ".withdrawals.json", "earlier-participants.json", "inherited-code"),
     *(".in-use", ".restoring", ".restoring/*", "contact-sheet.html"),
     *("bundle", "bundle/*", "cache", "cache/*", "translations", "translations/*"),
     *("backups", "backups/replaced-*", "backups/before-migration-*"),

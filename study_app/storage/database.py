@@ -132,8 +132,9 @@ class Database:
             with self.read() as connection:
                 rewrite = scrubbing.may_rewrite(connection)
                 withdrawn = connection.scalars(select(participants.c.code).where(participants.c.withdrawn)).all()
-            for copy in kept_copies.databases(self.file.parent):
-                kept_copies.erase(copy, withdrawn)
+            if rewrite:
+                for copy in kept_copies.databases(self.file.parent):
+                    kept_copies.erase(copy, withdrawn)
             with self._sole_writer(), self.read() as connection:
                 scrub = scrubbing.scrub_sqlite if self.is_sqlite else scrubbing.scrub_postgresql
                 if scrub(connection, rewrite) and self._scrub_request.stat().st_mtime_ns == requested_at:

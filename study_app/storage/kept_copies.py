@@ -42,6 +42,8 @@ def _erase(connection: Connection, codes: Collection[str]) -> bool:
     """As `moderation.erase` does, but by the copy's own schema, which may be any release's."""
     inspector = inspect(connection)
     columns = {name: inspector.get_columns(name) for name in inspector.get_table_names()}
+    if "participants" not in columns:
+        return False
     tables = {name: table(name, *(column(each["name"]) for each in columns[name])) for name in columns}
     people, log = tables["participants"], tables["log"]
     who = people.c.code.in_(codes), ~people.c.withdrawn

@@ -91,7 +91,9 @@ def _carry_over(old: Study, new: Study, force: bool) -> int:
     except InputError as error:
         if old.settings.recruitment.site and not force:
             raise InputError(f"{error}\nTo go on without knowing who took part, add --force.") from error
-        logger.warning("The earlier study's database cannot be used, so its participants can take part again.")
+        logger.warning(
+            "The old database cannot be used, so its people and those of earlier rounds can take part again."
+        )
         return 0
     with closing(Study(old.folder, served or old.settings, old.secret)) as as_served:
         return earlier.carry_over(as_served, new)

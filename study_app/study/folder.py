@@ -1,7 +1,6 @@
 """The study folder: study.toml, a secret, the bundle and the database."""
 
 import hmac
-import logging
 import os
 import secrets
 import shlex
@@ -42,8 +41,6 @@ ROOM_FOR_AN_ANSWER = 64 * 1024  # bytes
 # Hosts of one study may differ in these sections, which say where things are.
 LOCAL_SECTIONS = ("ratings.", "details.", "catalogue.", "server.")
 
-logger = logging.getLogger(__name__)
-
 
 class Study:
     def __init__(self, folder: Path, settings: Settings, secret: str) -> None:
@@ -76,8 +73,7 @@ class Study:
         if not (folder / SECRET).is_file():
             raise InputError(f"{folder / SECRET} is missing. Copy it from a backup, or start anew with `gslim init`.")
         remove_abandoned(folder)
-        secret = (folder / SECRET).read_text(encoding="utf-8", errors="replace").strip()
-        return cls(folder.resolve(), read_settings(folder / SETTINGS), secret)
+        return cls(folder.resolve(), read_settings(folder / SETTINGS), read_secret(folder))
 
     def check_secret(self) -> None:
         """Answers that were stored under a secret that can be guessed may still be read, but none may be added."""
@@ -144,6 +140,7 @@ class Study:
             except DBAPIError as error:
                 if url or outage(error) != "disk":
                     raise
+                # On a full disk SQLite cannot make the file that connections share, but one alone can still read.
                 database = self._checked(Database(file, exclusive=True), must_exist)
         except DBAPIError as error:
             cure = " Make room on its disk." if outage(error) == "disk" else ""
@@ -191,9 +188,8 @@ class Study:
             served = control.read(connection).settings
         if not served or was_served_from(self.folder):
             return
-        if changed := differences(
-            same_on_every_host(Settings.model_validate(served)), same_on_every_host(self.settings)
-        ):
+        before = same_on_every_host(Settings.model_validate(served))
+        if changed := differences(before, same_on_every_host(self.settings)):
             raise InputError(
                 f"The database was served from another folder than {self.folder}, with other values of "
                 f"{', '.join(changed)}. A second study needs a database of its own, and a folder made with: "
@@ -221,6 +217,10 @@ def differences(before: dict[str, object], after: dict[str, object]) -> list[str
 
 def same_on_every_host(settings: Settings) -> dict[str, object]:
     return {key: value for key, value in settings.by_key().items() if not key.startswith(LOCAL_SECTIONS)}
+
+
+def read_secret(folder: Path) -> str:
+    return (folder / SECRET).read_text(encoding="utf-8", errors="replace").strip()
 
 
 def new_secret() -> str:

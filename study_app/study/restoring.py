@@ -16,20 +16,24 @@ from sqlalchemy.exc import DBAPIError
 
 from study_app.storage import audit, control, kept_copies, schema, scrubbing
 from study_app.storage.database import Database, cause, explaining_failures
+from study_app.study import earlier
 from study_app.study.backups import remove_old_leftovers, unpack
 from study_app.study.design_lock import locked_bundle
-from study_app.study.erasure import Withdrawals, reapply
+from study_app.study.erasure import RECEIPTS, Withdrawals, reapply
 from study_app.study.folder import (
     BUNDLE,
     DATABASE,
+    INHERITED_CODE,
     RESTORING,
     SECRET,
     SETTINGS,
+    SHORTEST_SECRET,
     WITHDRAWALS,
     Study,
     database_url,
     in_use,
     note_served_from,
+    read_secret,
 )
 from trainer.bundle import load_bundle
 from trainer.errors import InputError
@@ -39,6 +43,8 @@ logger = logging.getLogger(__name__)
 
 SQLITE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
 ALWAYS_THERE = (SETTINGS, SECRET)  # replaced in one step, so that the folder never stops being a study
+# Notes on people. They leave with the study that is replaced, but alone they do not make a folder a study.
+NOTES = (WITHDRAWALS, RECEIPTS, earlier.FILE, INHERITED_CODE)
 RESTORED = "restored a backup"  # as the log has it
 NEW, OLD, PLAN, OLD_IS_OUT = "new", "old", "plan.json", "old-is-out"
 
@@ -61,9 +67,7 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
         new, old = work / NEW, work / OLD
         if not unpack(file, new):
             logger.warning("The bundle was damaged when %s was made. Take it from an earlier one: --bundle-only.", file)
-        withdrawals = Withdrawals.in_folder(new) | Withdrawals.in_folder(folder)
-        (new / WITHDRAWALS).unlink(missing_ok=True)
-        names = {path.name for path in new.iterdir()}
+        names = {path.name for path in new.iterdir()} - set(NOTES)
         copy = stack.enter_context(closing(Database(new / DATABASE)))
         study = _checked(file, new, copy)
 
@@ -76,11 +80,14 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Restored:
                 "since the backup would leave it. Choose an empty one, or add --replace, which keeps a copy."
             )
 
-        withdrawals |= _withdrawals_in_file(folder / DATABASE)
+        withdrawals = Withdrawals.in_folder(new) | _withdrawals_in_folder(folder, study)
         if occupied:
             withdrawals |= _withdrawals_in(occupied)
         participants, erased = _erase_again(study, copy, withdrawals, file)
-        (withdrawals | _withdrawals_in(copy)).save(folder)
+        (withdrawals | _withdrawals_in(copy)).save(new)
+        names |= {name for name in NOTES if (new / name).exists()}
+        if leaving:
+            leaving += NOTES
 
         old.mkdir(mode=0o700)
         if occupied:
@@ -203,6 +210,14 @@ def _holds_this_study(server: Database, study: Study) -> bool:
 def _withdrawals_in(database: Database) -> Withdrawals:
     with database.read() as connection:
         return Withdrawals.in_database(connection)
+
+
+def _withdrawals_in_folder(folder: Path, study: Study) -> Withdrawals:
+    """Of another study, take the random codes alone, which can do no harm. Its receipts would be paid by this one."""
+    found = Withdrawals.in_folder(folder) | _withdrawals_in_file(folder / DATABASE)
+    secret = read_secret(folder) if (folder / SECRET).exists() else ""
+    is_another_study = len(secret) >= SHORTEST_SECRET and secret != study.secret
+    return Withdrawals(found.codes) if is_another_study else found
 
 
 def _withdrawals_in_file(file: Path) -> Withdrawals:

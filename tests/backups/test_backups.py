@@ -168,6 +168,24 @@ def test_whoever_has_withdrawn_since_stays_withdrawn(database, launch, folder, f
     assert b"leaver" not in on_disk
 
 
+def test_a_study_that_is_replaced_takes_its_receipts_with_it(launch, folder, file, tmp_path):
+    gslim("init", tmp_path / "other", "--from", folder)
+    gslim("backup", tmp_path / "other", "--out", file)
+    app = launch(recruitment={"platform": "generic"})
+    Person(app, "/?id=leaver").consent().finish().withdraw()
+    app.extensions["site"].study.close()
+    (folder / "earlier-participants.json").write_text("[]")
+
+    gslim("restore", file, folder, "--replace")
+    (kept,) = folder.glob("backups/*")
+    for study, owes_them in ((folder, False), (kept, True)):
+        gslim("export", study, "--payments", tmp_path / "pay.csv")
+        assert ("leaver" in (tmp_path / "pay.csv").read_text()) == owes_them
+        assert [(study / name).exists() for name in ("withdrawals.json", "earlier-participants.json")] == [
+            owes_them
+        ] * 2
+
+
 def test_a_withdrawal_reaches_the_copies_that_a_migration_and_a_restore_kept(tmp_path, file):
     with zipfile.ZipFile(Path(__file__).parents[1] / "formats/0.1.0/backup.zip") as archive:
         archive.extractall(folder := tmp_path / "old")
