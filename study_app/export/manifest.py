@@ -59,8 +59,10 @@ def code_remover(recruitment: Recruitment) -> Callable[[str], str]:
         secrets |= {token for token in tokens if len(token) >= SHORTEST_TOKEN}
     if not secrets:
         return lambda text: text
-    choices = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
-    whole_word = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)  # _ is Markdown, and ends a word
+    # A code such as DONE is taken only as it is spelt, or the word "done" would go from every text.
+    patterns = (re.escape(each) if each.isalpha() else f"(?i:{re.escape(each)})" for each in secrets)
+    choices = "|".join(sorted(patterns, key=len, reverse=True))
+    whole_word = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")  # _ is Markdown, and ends a word
     return cache(partial(whole_word.sub, CODE_LEFT_OUT))
 
 

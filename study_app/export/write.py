@@ -50,7 +50,8 @@ def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
     """List who finished, who is under way, and who withdrew after finishing. No export holds these recruitment ids."""
     names = [column.name for column in PAYMENT_COLUMNS]
     with study.database.snapshot() as connection:
-        people = tidy.payment_rows(connection, tidy.people(study.settings, ["real"], blind=blind))
+        settings = settings_of_record(study, control.read(connection))
+        people = tidy.payment_rows(connection, tidy.people(settings, ["real"], blind=blind))
         withdrawn = (_as_person(receipt, blind) for receipt in receipts.all_receipts(connection))
         records = chain[Mapping[Any, Any]](people, withdrawn)
         write_csv(file, PAYMENT_COLUMNS, ([record.get(name) for name in names] for record in records))

@@ -25,11 +25,16 @@ from study_app.storage.tables import participants, scores
 FLAGS = ("speeding", "straight_lining", "failed_checks", "knew_none", "second_browser")
 ANSWER_FLAGS = ("straight_lining", "knew_none")  # they tell what was answered, and are hidden with the outcomes
 PAYMENT_FLAGS = tuple(name for name in FLAGS if name != "knew_none")  # knowing nothing is no fault
+RETURNED = "returned"  # the platform's status of someone who gave the submission back
 ROWS_AT_ONCE = 1000
 
 _p = participants.c
 _finished = _p.finished_at.is_not(None)
 _leaving = _p.erasure_requested.is_(True)
+# Returning a submission withdraws consent too, unless an admin has restored the record.
+_consent_withdrawn = or_(
+    _leaving, and_(_p.platform_status.is_not_distinct_from(RETURNED), _p.exclusion_reason.is_not(None))
+)
 # How far someone is, whether they are a person or not.
 PROGRESS = case(
     (_p.withdrawn, "withdrawn"),
@@ -49,7 +54,7 @@ STATUS = case(
 
 def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -> Subquery:
     """Participants of these kinds, with their status and flags. If `blind`, all that is an outcome stays empty."""
-    has_outcomes = false() if blind else and_(_finished, ~_leaving)
+    has_outcomes = false() if blind else and_(_finished, ~_consent_withdrawn)
     raised = {
         "speeding": _p.median_seconds < settings.quality.min_median_seconds,
         "straight_lining": _p.straight_lining,
@@ -72,6 +77,7 @@ def people(settings: Settings, kinds: Collection[str], *, blind: bool = False) -
             STATUS.label("status"),
             seconds.label("seconds"),
             case((_finished, _p.receipt)).label("own_code"),  # until then it is unseen, and must claim nothing
+            _one_if(_consent_withdrawn).label("consent_withdrawn"),
             _one_if(_finished).label("finished"),
             _one_if(under_way).label("under_way"),
             *(flags[name].label(f"flag_{name}") for name in FLAGS),
@@ -96,8 +102,8 @@ def participant_rows(connection: Connection, who: Subquery, columns: Sequence[st
 
 
 def staying(who: Subquery) -> Subquery:
-    """Those whose answers may be shown: nobody has asked for their erasure."""
-    return select(who).where(who.c.erasure_requested.is_not(True)).subquery()
+    """Those whose answers may leave the server. The others' await erasure."""
+    return select(who).where(who.c.consent_withdrawn == 0).subquery()
 
 
 def scores_ending(connection: Connection, who: Subquery, ending: str) -> dict[tuple[str, str], float]:

@@ -72,7 +72,8 @@ PARTICIPANTS = TidyTable(
         TidyColumn(
             "status",
             "string",
-            "Only `completed` counts in the results. `excluded`: by an admin. `withdrawn`: the answers are erased. "
+            "Only `completed` counts in the results. `excluded`: by an admin; the answers are left out if the "
+            "submission was returned. `withdrawn`: the answers are erased. "
             "`withdrawal_requested`: the answers are left out, and an admin has yet to confirm their erasure. "
             "Tests, previews and simulated participants are exported only on request.",
             STATUSES,

@@ -57,7 +57,7 @@ def test_the_simulated_export_holds_nothing_that_a_person_gave(launch):
     assert b"typed" not in b"".join(admin.files("?view=simulated")[name] for name in ("survey.csv", "participants.csv"))
 
 
-@pytest.mark.parametrize("tidying_up", ["test"])
+@pytest.mark.parametrize("tidying_up", ["test", "erase"])
 def test_a_rehearsal_cannot_unblind_the_study(database, launch, tidying_up):
     admin = Staff(app := launch(dashboard={"hide_outcomes": True})).log_in()
     assert "Reveal the outcomes" not in admin.get("/admin/").text
@@ -275,6 +275,17 @@ def test_a_record_that_two_browsers_answered_is_flagged_and_its_erasure_confirme
     assert len(admin.table("ratings")) == 10
 
 
+def test_a_returned_submissions_answers_are_not_exported(database, app, admin):
+    Person(app).consent().finish()
+    page = page_of(admin, "completed")
+    change_everybody(app, platform_status="returned", exclusion_reason="Returned", demographics={"Age": "31"})
+    (row,) = admin.table("participants")
+    assert (row["status"], row["flag_knew_none"], "demographics.csv" in admin.files()) == ("excluded", "", False)
+    assert admin.table("ratings") == admin.table("feedback") == []
+    admin.post(f"{page}/restore", reason="Returned by mistake, and asked to be counted")
+    assert len(admin.table("ratings")) == 10
+
+
 def test_a_test_record_counts_nowhere(database, app, admin):
     Person(app).consent().finish()
     page = page_of(admin, "completed")
@@ -290,8 +301,11 @@ def test_a_test_record_counts_nowhere(database, app, admin):
 
 
 def test_the_export_quotes_no_code(launch):
-    recruitment = PROLIFIC | {"full_url": "https://example.org/back?token=s3cr3ttoken&n=12"}
-    texts = {"debriefing": "Your code is **C1A2B3C4**, or _c1a2b3c4_.", "consent": "12 pages. Full? Use s3cr3ttoken."}
+    recruitment = PROLIFIC | {"full_code": "FULL", "full_url": "https://example.org/back?token=s3cr3ttoken&n=12"}
+    texts = {
+        "debriefing": "Your code is **C1A2B3C4**, or _c1a2b3c4_.",
+        "consent": "12 pages. Full? Use FULL or s3cr3ttoken.",
+    }
     after = [{"id": "note", "kind": "text", "text": "Your code will be C1A2B3C4. Any comments?"}]
     app = launch(recruitment=recruitment, texts=texts, after=after)
     Person(app, "/?PROLIFIC_PID=" + "a" * 24).consent().finish()
@@ -299,7 +313,7 @@ def test_the_export_quotes_no_code(launch):
     assert "after,note,text,Your code will be [left out]. Any comments?" in text
     assert not re.search("c1a2b3c4|s3cr3ttoken", text, re.IGNORECASE)
     assert "Your code is **[left out]**" in text
-    assert "12 pages." in text
+    assert "12 pages. Full? Use [left out] or [left out]." in text
 
 
 def test_the_pages_of_a_study_of_books_speak_of_no_film(launch):
