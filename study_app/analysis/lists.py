@@ -86,7 +86,7 @@ def offline_scores(bundle: BundleFacts | None, plan: AnalysisPlan) -> dict[str, 
         return {}
     found = {CONTROL: bundle.offline_control}
     for name, arm in bundle.arms.items():
-        own, *others = arm.recommenders or [arm.method]
+        own, *others = arm.readers
         found[name] = arm.offline.get(own) or found.get(name) or OfflineScore(ndcg=arm.expected_ndcg)
         found |= {further(name, each): arm.offline.get(each) for each in others}
     return {name: score for name in plan.recommenders if (score := found.get(name)) and score.ndcg is not None}

@@ -7,9 +7,11 @@ and after Holm's adjustment in all others.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from study_app.analysis.stats.inference import Contrast, Rule
 from study_app.analysis.stats.ratios import cell, ratio
-from study_app.settings.outcomes import Sides
+from study_app.settings.outcomes import AnalysisPlan, Sides
 from study_app.tidy.measures import MEASURES, Measure
 from study_app.tidy.names import CONTROL, arm_of
 from study_app.tidy.numbers import NO_DATA, capitalised, decimal, listing, p_clause
@@ -26,13 +28,14 @@ class Opening:
 def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Opening:
     """Say who did best, by how much, how surely and at what cost, from the contrasts of that outcome and the time."""
     plan, measure = rule.plan, rule.plan.primary
-    rivals = [name for name in plan.having(measure) if name != CONTROL]
-    if len(rivals) < 2 or measure.family == "questions":  # side by side, the control is a list like any other
-        rivals = plan.having(measure)
-    values = _values(tallies, measure, rivals)
+    rivals = _rivals(plan)
+    # The control's value is that among the rivals' participants.
+    arms = {arm for arm in map(arm_of, rivals) if arm}
+    theirs = tallies if arms == set(plan.arms) else tallies.only(np.isin(tallies.arm, list(arms)))
+    values = _values(theirs, measure, rivals)
     ranked = sorted(values, key=values.__getitem__, reverse=plan.better != "lower")
     levels = [_levels(measure, {name: values[name] for name in ranked})] if ranked else []
-    if len(rivals) == 1:
+    if len(rivals) == 1 or (rivals and plan.pair is None):
         return Opening("The study has nothing to compare on its primary outcome.", levels)
     if len(ranked) < 2:
         return Opening(f"There is {NO_DATA} to compare.", levels)
@@ -48,7 +51,7 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
         return Opening(_headline(None, among, rule), levels)
 
     sentences = [*levels, _lead(lead, leader, len(rivals), rule)]
-    if len(rivals) < len(plan.having(measure)):
+    if CONTROL in plan.having(measure) and CONTROL not in rivals:
         control = cell(ratio(tallies, measure, CONTROL), measure).value
         sentences[0] += f" The control list, {CONTROL}, which ignores the answers, had {measure.level(control)}."
     if len(rivals) > 2:
@@ -58,6 +61,15 @@ def opening(tallies: Tallies, contrasts: Sequence[Contrast], rule: Rule) -> Open
         sentences.append(_declared(declared, lead, rule))
     sentences += _cost(tallies, contrasts, (leader, runner_up), rule)
     return Opening(_headline(winner, among, rule), sentences, winner)
+
+
+def _rivals(plan: AnalysisPlan) -> list[str]:
+    """Return who can win. The control can only where it is the one rival, or a list to choose like any other."""
+    measure, having = plan.primary, plan.having(plan.primary)
+    if measure.scope == "side by side" and plan.pair:
+        return [name for name in having if all(plan.are_alike(measure, (name, side)) for side in plan.pair)]
+    personal = [name for name in having if name != CONTROL]
+    return personal if len(personal) > 1 else having
 
 
 def _headline(winner: str | None, among: list[Contrast], rule: Rule) -> str:

@@ -39,6 +39,7 @@ class Results:
     plan: AnalysisPlan
     interim: bool
     simulated: bool
+    under_way: int  # who can still finish, also if they were excluded meanwhile
     opening: Opening
     outcomes: Outcomes
     without_flagged: Outcomes | None  # None if the export has no flags
@@ -60,10 +61,6 @@ class Results:
         """The outcomes that have cells."""
         rows = self.outcomes.cells.values()
         return [each for name, each in self.plan.measures.items() if any(name in row for row in rows)]
-
-    @property
-    def under_way(self) -> int:
-        return sum(each.under_way for each in self.flow.values())
 
     @property
     def closed(self) -> bool:
@@ -97,7 +94,6 @@ class Results:
             "table5": self.table5,
             **rest.pop("outcomes"),
             **rest,
-            "under_way": self.under_way,
             "test_records": self.test_records,
             "settings_hash": self.manifest and self.manifest.settings_hash,
             "bundle_hash": self.manifest and self.manifest.bundle_hash,
@@ -112,19 +108,16 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
     manifest, people, plan = tables.manifest, tables.participants, plan_of(tables)
     taking_part = assigned(people, plan, simulated=simulated)
     finishers = taking_part & (people.progress == "completed")
-    over = (manifest is None or manifest.state == "closed") and not people.under_way[taking_part].any()
+    under_way = int(people.under_way[taking_part].sum())
+    over = (manifest is None or manifest.state == "closed") and not under_way
     rule = Rule(plan, interim=not (over or final))
-    everybody = tallies_of(tables, plan)
     # To declare the analysis final is to wait for nobody: those under way did not finish.
     settled = people if rule.interim else replace(people, under_way=np.zeros_like(people.under_way))
-
-    def tallies_among(chosen: Mask) -> Tallies:
-        return replace(everybody.only(chosen & finishers), flows=flows_of(settled, plan, chosen))
-
-    tallies = tallies_among(taking_part)
+    tallies = replace(tallies_of(tables, plan).only(finishers), flows=flows_of(settled, plan, taking_part))
     outcomes = without_flagged = _outcomes(tallies, rule)
-    if (flagged := finishers & people.flagged).any():
-        without_flagged = _outcomes(tallies_among(taking_part & ~flagged), rule)
+    if (flagged := people.flagged[finishers]).any():
+        # The flows stay whole: only finishers can be flagged, so leaving them out would make an arm seem to lose more.
+        without_flagged = _outcomes(tallies.only(~flagged), rule)
     listed = tables.feedback.recommender.among(*plan.recommenders)
     feedback = tables.feedback.only(finishers[tables.feedback.who] & listed)
     incomplete = people.participant_id[lacking_rows(tables, plan, finishers)].tolist()
@@ -134,6 +127,7 @@ def analyze(tables: TidyTables, *, final: bool = False, simulated: bool = False)
         plan=plan,
         interim=rule.interim,
         simulated=simulated,
+        under_way=under_way,
         opening=opening(tallies, outcomes.contrasts, rule),
         outcomes=outcomes,
         without_flagged=without_flagged if people.flags else None,

@@ -142,7 +142,7 @@ def _participants(sheet: Sheet, plan: AnalysisPlan) -> ParticipantRows:
         kind=kind[order],
         progress=progress[order],
         finished=parse.optional(sheet, "finished", flag)[order] != 0,  # 0.1.0 took the excluded to have finished
-        under_way=((parse.optional(sheet, "under_way", flag) == 1) & (progress == "in_progress"))[order],
+        under_way=parse.optional(sheet, "under_way", flag)[order] == 1,
         seconds=parse.optional(sheet, "seconds", parse.seconds)[order],
         question_seconds=parse.optional(sheet, "question_seconds", parse.seconds)[order],
         question_pages=parse.optional(sheet, "question_pages", parse.decimal)[order],

@@ -58,6 +58,11 @@ class AnalysisPlan:
             if name not in having:
                 reason = " asks no questions and" if name == CONTROL else ""
                 raise ValueError(f"analysis.contrast: {name}{reason} has no {outcome}. Name two of {', '.join(having)}")
+        if contrast and not self.are_alike(self.primary, contrast):
+            raise ValueError(
+                f"analysis.contrast: {' and '.join(contrast)} are chosen from different numbers of lists, so their "
+                f"{outcome} cannot be compared. Name two lists of one arm"
+            )
 
     @property
     def arms(self) -> list[str]:
@@ -83,6 +88,7 @@ class AnalysisPlan:
             "arms": self.arms,
             "personal lists": [name for name in self.recommenders if name != CONTROL],
             "all lists": self.recommenders,
+            "side by side": self.recommenders,
         }[measure.scope]
 
     @property
@@ -99,9 +105,9 @@ class AnalysisPlan:
         if self.options.contrast:
             return self.options.contrast
         choices = sorted(self.having(self.primary), key=lambda name: name not in self.design.arms)
-        if set(PAPER_ARMS) <= set(choices):
+        if set(PAPER_ARMS) <= set(choices) and self.are_alike(self.primary, PAPER_ARMS):
             return PAPER_ARMS
-        return (choices[0], choices[1]) if len(choices) > 1 else None
+        return next((pair for pair in combinations(choices, 2) if self.are_alike(self.primary, pair)), None)
 
     @cached_property
     def pairs(self) -> list[Sides]:
@@ -112,9 +118,16 @@ class AnalysisPlan:
 
     def compares(self, measure: Measure, pair: Sides) -> bool:
         """Whether this contrast is made. A further list meets other arms' lists only where the declaration asks."""
-        if not set(pair) <= set(self.having(measure)):
+        if not set(pair) <= set(self.having(measure)) or not self.are_alike(measure, pair):
             return False
         return set(pair) <= set(self.arms) or is_paired(pair) or pair == self.pair or measure == self.primary
+
+    def are_alike(self, measure: Measure, pair: Sides) -> bool:
+        """To be chosen from two lists is easier than from three, so such shares cannot be compared."""
+        if measure.scope != "side by side" or is_paired(pair):
+            return True
+        first, second = (max(1, len(self.design.arms[str(arm_of(name))].recommenders)) for name in pair)
+        return first == second
 
     def _own_measures(self) -> Iterator[Measure]:
         for scale in self.scales:
@@ -127,7 +140,7 @@ class AnalysisPlan:
                 yield _answer(question.id, definition, stage, (low, high), "points" if question.labels else "")
         for each in self.comparisons:
             definition = f"the share of participants who chose a list when asked “{each.text}”"
-            yield Measure(outcome_name(each.id), outcome_name(each.id), definition, "questions")
+            yield Measure(outcome_name(each.id), outcome_name(each.id), definition, "questions", "side by side")
 
 
 def is_paired(pair: Sides) -> bool:

@@ -84,6 +84,11 @@ class ArmFacts(ManifestPart):
     expected_ndcg: float | None = None
     offline: dict[str, OfflineScore] = {}  # by recommender
 
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """The recommenders' names. A method that reads its own questions lists none, and 0.1.0 has no `offline`."""
+        return self.recommenders or tuple(self.offline) or (self.method,)
+
 
 class BundleFacts(ManifestPart):
     users: int

@@ -7,6 +7,7 @@ from typing import Literal
 from study_app.tidy.numbers import NO_DATA, decimal, duration, percent, signed
 
 Family = Literal["paper", "effort", "questions", "lists", "sample"]
+Scope = Literal["rating arms", "arms", "personal lists", "all lists", "side by side"]  # what has a value
 Direction = Literal["higher", "lower"]
 
 LONGEST_LOG_TIME = 18  # two years. A live interval from a few people can be wider than `exp` can take
@@ -29,7 +30,7 @@ class Measure:
     label: str
     definition: str
     family: Family = "paper"
-    scope: Literal["rating arms", "arms", "personal lists", "all lists"] = "all lists"  # what has a value
+    scope: Scope = "all lists"
     kind: Literal["share", "mean", "time"] = "share"
     bounds: tuple[float, float] = (0, 1)
     unit: str = "percentage points"  # of a difference

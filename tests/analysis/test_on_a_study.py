@@ -66,14 +66,21 @@ def test_a_plan_follows_the_targets_and_names_the_studys_own_questions(open_stud
 def test_two_lengths_and_two_recommenders_of_one_questionnaire_reach_the_report(design, tmp_path):
     ease = {"method": "pop", "recommender": "ease", "parameters": {"penalty": 64}}
     arms = {"five": ease | {"questions": 5}, "ten": ease, "near": {"method": "pop", "recommender": "itemknn"}}
+    arms["plain"] = {"method": "pop"}
     app = design(arms=arms)
-    simulate(app, 9, 0)
+    simulate(app, 12, 0)
     found = analyzed(app.extensions["site"].study.folder, "--simulated", "--out", tmp_path / "report.html")
-    assert {arm: found["cells"][arm]["pages"]["value"] for arm in arms} == {"five": 5, "ten": 10, "near": 10}
+    assert {arm: found["cells"][arm]["pages"]["value"] for arm in arms} == dict.fromkeys(arms, 10) | {"five": 5}
     assert found["cells"]["five"]["known"]["denominator"] == 5 * found["flow"]["five"]["completed"]
     asked = found["questionnaires"]
     assert asked["five"] == asked["ten"][:5] and asked["ten"] == asked["near"]
     assert (list(found["offline"]), found["warnings"]) == ([*arms, "gain"], [])
+    assert all(each["ndcg_low"] < each["ndcg"] for each in found["offline"].values())
     methods = (tmp_path / "report.html").read_text(encoding="utf-8")
-    for said in ("In five, each rates 5 films", "In ten and near, each rates 10 films", "with item-based nearest"):
+    for said in (
+        "In five, each rates 5 films",
+        "In ten, near and plain, each rates 10 films",
+        "with item-based nearest",
+        "with SLIM",
+    ):
         assert said in methods

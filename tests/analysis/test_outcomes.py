@@ -54,7 +54,7 @@ def values(frames, outcome, recommender, arm):
 def test_each_contrast_is_welchs_or_the_paired_test(study, outcome):
     found, frames = study
     contrasts = [each for each in found["contrasts"] if each["outcome"] == outcome]
-    assert len(contrasts) == {"popularity": 7, "diversity": 7, "variety": 12, "positive": 12}.get(outcome, 6)
+    assert len(contrasts) == {"popularity": 7, "diversity": 7, "variety": 9, "positive": 12}.get(outcome, 6)
     for each in contrasts:
         arms = [name.split("/")[0] for name in (each["first"], each["second"])]
         arms[1] = arms[0] if arms[1] == "gain" else arms[1]
@@ -141,6 +141,14 @@ def test_each_outcome_can_be_primary_and_watched(tmp_path, outcome):
     primary = analyzed(save(tmp_path, tables, described | {"state": "open"}))["contrasts"][0]
     assert (primary["outcome"], primary["primary"], primary["p"]) == (outcome, True, None)
     assert primary["low"] < primary["difference"] < primary["high"]
+
+
+def test_a_choice_among_three_lists_is_not_set_against_one_among_two(tmp_path):
+    found = analyzed(save(tmp_path, *of_formats(outcome="variety")))
+    assert [found["contrasts"][0][side] for side in ("first", "second")] == ["stars", "stars/ease"]
+    assert "for gain" in found["opening"]["sentences"][0] and "wall" not in found["opening"]["sentences"][0]
+    refused = run("analyze", save(tmp_path, *of_formats(outcome="variety", contrast=["stars", "wall"])))
+    assert "different numbers of lists" in refused.stderr
 
 
 def test_without_a_manifest_the_rows_tell_the_design(study, tmp_path):

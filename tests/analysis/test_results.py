@@ -95,7 +95,11 @@ def test_results_without_flagged_people_are_those_of_an_export_without_them(tmp_
     flagged = {person["participant_id"] for person in tables["participants"] if person["flag_speeding"]}
     expected = analyzed(save(tmp_path / "rest", without(tables, flagged)))
     assert found["participants"] == 45
-    assert found["without_flagged"] == {key: expected[key] for key in ("participants", "cells", "contrasts")}
+    rest = found["without_flagged"]
+    for arm in ("gslim", "bandit"):
+        assert rest["cells"][arm].pop("finished") == found["cells"][arm]["finished"]
+        del expected["cells"][arm]["finished"]
+    assert (rest["participants"], rest["cells"], papers(rest)) == (36, expected["cells"], papers(expected))
     assert found["flow"]["gslim"]["flags"] == {"speeding": 5, "knew_none": 0}
 
 

@@ -45,6 +45,9 @@ def test_a_closed_study_is_not_final_while_people_can_still_finish(tmp_path, tol
     text = told(with_unfinished(5, 1), manifest())
     assert "closed, but 5 participants are under way" in text and "5 were still under way, 1 did not finish" in text
     assert "although 1 participant is under way" in told(with_unfinished(1, 0), manifest(), "--final")
+    excluded = with_unfinished(1, 0)
+    excluded["participants"][0]["status"] = "excluded"
+    assert "closed, but 1 participant is under way" in told(excluded, manifest())
     assert not analyzed(save(tmp_path, with_unfinished(0, 6), manifest()))["interim"]
 
 

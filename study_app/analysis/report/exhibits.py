@@ -185,7 +185,8 @@ def _flags(results: Results) -> Exhibit:
     ]
     note = (
         "Flagged participants count in the main results. A flag can depend on the arm, as knowing none of its "
-        "questions does, so the results without them are a check and no longer a randomised comparison."
+        "questions does, so the results without them are a check and no longer a randomised comparison. "
+        "“Finished” is the same in both, as only finishers can be flagged."
     )
     return Exhibit("flags", "Flagged participants", note, rows)
 

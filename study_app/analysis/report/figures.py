@@ -79,7 +79,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
             yield f"table{number}", _levels(results, measures, printed), f"Table {number}, with 95% intervals."
     groups: dict[tuple[str, str], list[Measure]] = {}
     for each in results.measures:
-        side_by_side = each.family == "questions" and each.scope == "all lists"  # these have other rows than the rest
+        side_by_side = each.scope == "side by side"  # these have other rows than the rest of their family
         groups.setdefault(COMPARISONS if side_by_side else (each.family, FAMILIES[each.family]), []).append(each)
     for (group, label), measures in groups.items():
         if group != "paper":

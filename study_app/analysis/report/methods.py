@@ -181,7 +181,9 @@ def training(manifest: ExportManifest) -> str:
 
 def _arm(name: str, trained: ArmFacts, arm: ArmDesign) -> str:
     method = trained.method
-    reader = (*trained.recommenders, "slim" if method in READ_WITH_SLIM else method)[0]
+    reader = trained.readers[0]
+    if reader in READ_WITH_SLIM:
+        reader = "slim"
     otherwise = "that method's own recommender" if reader == method else reader
     steps = [f"reads the answers with {RECOMMENDERS.get(reader, otherwise)}"]
     if arm.format != "search":
@@ -219,8 +221,8 @@ def _participants(results: Results) -> str:
         sentences.append(f"Participants were recruited through {platform.name if platform else 'an open link'}.")
     lost = [f"{total('idle'):,} did not finish", f"{total('withdrawn'):,} withdrew"]
     lost.append(f"{counted(total('excluded'), 'was', 'were')} excluded")
-    if results.under_way:
-        lost.insert(0, f"{counted(results.under_way, 'was', 'were')} still under way")
+    if total("under_way"):
+        lost.insert(0, f"{counted(total('under_way'), 'was', 'were')} still under way")
     per_arm = ", ".join(f"{arm} {each.completed:,}" for arm, each in flows.items())
     sentences.append(
         f"Of {total('assigned'):,} assigned, {listing(lost)}, which left {total('completed'):,} for the analysis"
