@@ -6,16 +6,17 @@ Each typed word is compared with the catalogue's distinct words, which are far f
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import cdist
+from rapidfuzz.process import extract
 
 from trainer.items import Item
 
-MOST_LETTERS, MOST_WORDS = 200, 12  # of a query; the rest is not read
+MOST_LETTERS, MOST_WORDS = 200, 8  # of a query; the rest is not read
 LETTERS_FOR_ONE_TYPO, LETTERS_FOR_TWO_TYPOS = 3, 6
 UNFINISHED = 0.9  # how well a word matches its own beginning, where 1 is the whole word
 LEAST_MATCH = 0.55  # of the typed letters, on average: an item that matches less is not suggested
@@ -48,10 +49,12 @@ class TitleSearch:
         titles = [plain_words(item.title) for item in items]
         words = [_searchable(item, title) for item, title in zip(items, titles, strict=True)]
         self._vocabulary = sorted(set().union(*words))
-        places = {word: place for place, word in enumerate(self._vocabulary)}
-        # One entry for each word of each item:
-        self._entry_words = np.array([places[word] for own in words for word in own], np.intp)
-        self._entry_items = np.repeat(np.arange(len(items)), [len(own) for own in words])
+        self._by_length = sorted(self._vocabulary, key=len)
+        holders = defaultdict(list)
+        for column, own in enumerate(words):
+            for word in own:
+                holders[word].append(column)
+        self._holders = {word: np.array(columns, np.int32) for word, columns in holders.items()}
 
         joined = [_run_together(title) for title in titles]
         self._by_title = np.array(sorted(range(len(items)), key=joined.__getitem__), np.intp)
@@ -89,26 +92,27 @@ class TitleSearch:
 
     def _matches(self, words: list[str]) -> NDArray[np.float32]:
         """Typed words × items: how well the item's closest word matches, from 0 to 1."""
-        likeness = _likeness(words, self._vocabulary)
-        last = words[-1]
-        same_initial = _starting_with(self._vocabulary, last[0])
-        beginnings = [word[: len(last)] for word in self._vocabulary[same_initial]]
-        unfinished = UNFINISHED * _likeness([last], beginnings)[0]
-        likeness[-1, same_initial] = np.maximum(likeness[-1, same_initial], unfinished)
-
         matches = np.zeros((len(words), len(self._titles)), np.float32)
-        for by_item, by_word in zip(matches, likeness, strict=True):
-            entries = np.flatnonzero((by_word > 0)[self._entry_words])
-            np.maximum.at(by_item, self._entry_items[entries], by_word[self._entry_words[entries]])
+        for place, word in enumerate(words):
+            typos = _typos_allowed(word)
+            shortest = bisect_left(self._by_length, len(word) - typos, key=len)
+            longest = bisect_left(self._by_length, len(word) + typos + 1, key=len)
+            similar = self._by_length[shortest:longest]
+            close = _close(word, similar, similar, 1)
+            if place == len(words) - 1:
+                same_initial = self._vocabulary[_starting_with(self._vocabulary, word[0])]
+                close += _close(word, [each[: len(word)] for each in same_initial], same_initial, UNFINISHED)
+            for likeness, found in sorted(close):  # the closest last, so that it stands
+                matches[place, np.concatenate([self._holders[each] for each in found])] = likeness
         return matches
 
 
-def _likeness(words: list[str], vocabulary: list[str]) -> NDArray[np.float32]:
-    """Words × vocabulary: the share of the word's letters that are right, or 0 with too many typos."""
-    typos = cdist(words, vocabulary, scorer=OSA.distance, score_cutoff=2, dtype=np.uint8)
-    allowed = np.array([[_typos_allowed(word)] for word in words], np.uint8)
-    letters = np.array([[len(word)] for word in words], np.float32)
-    return np.where(typos <= allowed, 1 - typos / letters, np.float32(0))
+def _close(word: str, spellings: list[str], words: list[str], weight: float) -> list[tuple[float, list[str]]]:
+    """The `words` whose `spellings` are close to the word, grouped by the share of its letters that are right."""
+    groups = defaultdict(list)
+    for _, typos, place in extract(word, spellings, scorer=OSA.distance, score_cutoff=_typos_allowed(word), limit=None):
+        groups[weight * (1 - typos / len(word))].append(words[place])
+    return list(groups.items())
 
 
 def _typos_allowed(word: str) -> int:

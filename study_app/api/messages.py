@@ -127,7 +127,7 @@ _OPERATIONS: dict[str, tuple[str, str, type[Message] | None, type[Message]]] = {
 
 def openapi(onboarding: Onboarding) -> dict[str, Any]:
     bodies = [request for method, _, request, _ in _OPERATIONS.values() if request and method == "post"]
-    models = [*bodies, *(reply for *_, reply in _OPERATIONS.values()), Problem]
+    models: list[type[Message]] = [*bodies, *(reply for *_, reply in _OPERATIONS.values()), Problem]
     references, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )
