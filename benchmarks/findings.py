@@ -10,8 +10,8 @@ from itertools import product
 
 from trainer.datasets import read_ratings
 from trainer.evaluation.experiment import NOVELTIES, PROTOCOLS, Cell, Experiment, evaluate
+from trainer.evaluation.recipe import describe
 from trainer.evaluation.replay import POOLS
-from trainer.evaluation.tuning import describe
 from trainer.options.arms import ArmOptions
 
 ARMS = ("gain", "gslim", "bandit", "pop", "var", "greedy")

@@ -32,12 +32,13 @@ from trainer.bundle.manifest import MANIFEST, POPULARITY, Listing, arm_folder
 from trainer.bundle.own_code import lies_in, own_sources
 from trainer.bundle.write import write_bundle
 from trainer.errors import InputError
-from trainer.formats import NONE, Answer, Misfit, Search
+from trainer.formats import NONE, Answer, Search
+from trainer.formats.coding import AnsweredPages, InvalidAnswer, code_answers
 from trainer.items import Item
 from trainer.options.arms import RESERVED_NAMES, ArmOptions, FormatName, Plan, Pool
 from trainer.outputs import writing
 
-AnsweredPages = Sequence[Mapping[str, Any]]  # each has the page's "items" and the "answer"
+__all__ = ["InvalidAnswer", "Onboarding", "Page", "Recommendation"]
 
 BUNDLE = "bundle"  # the folder in a study, and in a saved onboarding
 LIST_LENGTH = 10
@@ -47,14 +48,6 @@ NOT_ASKED = (
     "This arm does not ask about some of these items. They are left out of the list, but their answers may not count. "
     'To read answers about any item, use format="search".'
 )
-
-
-class InvalidAnswer(InputError, ValueError):
-    """Something given to `ask` or `recommend` does not fit. `field` names it, as in "answers[2].answer"."""
-
-    def __init__(self, field: str, problem: str) -> None:
-        super().__init__(f"{field}: {problem}")
-        self.field = field
 
 
 @dataclass(frozen=True)
@@ -116,25 +109,34 @@ class Onboarding:
         such as `feedback` and `user_column`. `show` lists further columns to keep. The method is "gslim" by default.
         """
         from trainer.bundle.build import train_bundle
+        from trainer.bundle.trial import try_arm
         from trainer.catalogue import plain_catalogue
         from trainer.evaluation.recipe import Recipe
         from trainer.options.data import RatingsOptions
 
-        reading = {key: options.pop(key) for key in list(options) if key in (*RatingsOptions.model_fields, "show")}
+        reading_keys = [*RatingsOptions.model_fields, "show"]
+        reading = {key: options.pop(key) for key in reading_keys if key in options}
+        if unknown := options.keys() - ArmOptions.model_fields.keys():
+            known = ", ".join([*ArmOptions.model_fields, "pool", "n", "seed", *reading_keys[1:]])
+            raise InputError(f'There is no option "{unknown.pop()}". The options are {known}.')
         method = reference(method or (SEARCH if options.get("format") == "search" else "gslim"))
         name = method if method in BUILT_IN and method not in RESERVED_NAMES else "own"
         if recommender is not None:
-            named = recommender if isinstance(recommender, list | tuple) else [recommender]
+            named = [recommender] if isinstance(recommender, str | type) else recommender
             options["recommender"] = [reference(each) for each in named]
         try:
             arm = ArmOptions(method=method, **options)
-            plan = Plan(arms={name: arm}, recommendations=n, seed=seed, control=False, pool=pool)
+            plan = Plan(arms={name: arm}, recommendations=_checked_length(n), seed=seed, control=False, pool=pool)
         except ValidationError as error:
             problem = error.errors()[0]
             message = problem["msg"].removeprefix("Value error, ")
             raise InputError(f"Cannot use {next(iter(problem['loc']), 'these options')}: {message}.") from error
-        Recipe.of(name, arm, Path.cwd())  # a mistake shows before the ratings are read
-        return cls(train_bundle(plain_catalogue(ratings, **reading), plan, Path.cwd()), name)
+        recipe = Recipe.of(name, arm, Path.cwd())  # a mistake shows before the ratings are read
+        bundle = train_bundle(plain_catalogue(ratings, **reading), plan, Path.cwd())
+        if recipe.pairing.has_own_code:
+            with recipe.explaining_errors():
+                try_arm(bundle, name)
+        return cls(bundle, name)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write this arm, its items and any own code to a folder. It replaces only what `save` wrote before."""
@@ -193,21 +195,22 @@ class Onboarding:
         seed: int = 0,
     ) -> list[Recommendation]:
         """`recommend`, with each item's rank and whether it is a fallback."""
-        if not _is_whole(n) or n < 1:
-            raise InvalidAnswer("n", "Give a whole number of at least 1.")
         if recommender not in (None, *self.recommenders):
             raise InvalidAnswer("recommender", f"Give one of {', '.join(self.recommenders)}.")
-        arm, allowed = self._readers[recommender or self.recommenders[0]], self._arm.popularity.pool(_checked(pool))
+        arm, allowed = (
+            self._readers[recommender or self.recommenders[0]],
+            self._arm.popularity.pool(_checked_pool(pool)),
+        )
         given = self._coded(answers, seed)
         if self._fixed_questions and not self._fixed_questions.issuperset(given.items[given.ratings > 0].tolist()):
             warnings.warn(NOT_ASKED, stacklevel=2)
-        ranking = arm.recommend(given, allowed, min(n, len(allowed)))
+        ranking = arm.recommend(given, allowed, min(_checked_length(n), len(allowed)))
         entries = zip(self._ids(ranking.items[0]), ranking.fallback[0].tolist(), strict=False)
         return [Recommendation(item, rank, fallback) for rank, (item, fallback) in enumerate(entries, 1)]
 
     def gain_order(self, pool: Pool = "all") -> list[str]:
         """Return the pool's items as the paper's `gain` ranks them, which is the same for everybody."""
-        return self._ids(self._arm.popularity.by_gain(_checked(pool)))
+        return self._ids(self._arm.popularity.by_gain(_checked_pool(pool)))
 
     def shown(self, answers: AnsweredPages) -> set[str]:
         """Return the ids of all items that were shown or named."""
@@ -243,46 +246,10 @@ class Onboarding:
         return [items[column].id for column in columns.tolist() if column != NONE]
 
     def _coded(self, answers: AnsweredPages, seed: int = 0) -> Answers:
-        """Check the answers, and put each page's items in ascending order, as the arm gave them."""
-        if not isinstance(answers, list | tuple):
-            raise InvalidAnswer("answers", "Give a list, with an entry for each page that has been answered.")
-        if len(answers) > self.pages:
-            raise InvalidAnswer("answers", f"There are {len(answers)}, and this arm takes at most {self.pages}.")
-        seen: set[str] = set()
-        entries: list[tuple[int, float]] = []
-        for number, answered in enumerate(answers):
-            coded = self._coded_page(f"answers[{number}]", answered, seen)
-            entries += [(NONE, 0)] * (self.page_size - len(coded))
-            entries += sorted((self._bundle.columns[item], code) for item, code in coded.items())
+        entries = code_answers(answers, self._arm.format, self._bundle.columns, self.pages)
         items = np.array([[column for column, _ in entries]], np.int64)
         ratings = np.array([[code for _, code in entries]], np.float32)
         return Answers(items, ratings, _seeds(seed), format=self._arm.format)
-
-    def _coded_page(self, field: str, answered: object, seen: set[str]) -> dict[str, float]:
-        if not isinstance(answered, Mapping) or "answer" not in answered:
-            raise InvalidAnswer(field, 'Give the page\'s "items" and the "answer".')
-        format, items = self._arm.format, answered.get("items", [])
-        if not isinstance(format, Search):
-            if not isinstance(items, list | tuple) or len(items) != format.size:
-                raise InvalidAnswer(f"{field}.items", f"Give a list of the page's item ids. It has {format.size}.")
-            self._note_new(f"{field}.items", items, seen)
-        try:
-            coded = format.encode(items, answered["answer"])
-        except Misfit as error:
-            raise InvalidAnswer(f"{field}.answer", str(error)) from None
-        if isinstance(format, Search):
-            self._note_new(f"{field}.answer", list(coded), seen)
-        return coded
-
-    def _note_new(self, field: str, items: Sequence[object], seen: set[str]) -> None:
-        for item in items:
-            if not isinstance(item, str):
-                raise InvalidAnswer(field, f"{item!r} is not an item id. Ids are strings.")
-            if item not in self._bundle.columns:
-                raise InvalidAnswer(field, f"There is no item {item!r}.")
-            if item in seen:
-                raise InvalidAnswer(field, f"The item {item!r} is repeated. Each is answered about once.")
-            seen.add(item)
 
     def _facts(self) -> dict[str, str]:
         manifest = self._bundle.manifest
@@ -325,7 +292,13 @@ def _seeds(seed: int) -> np.ndarray:
     return np.array([int(seed) % SEEDS], np.uint64)
 
 
-def _checked(pool: Pool) -> Pool:
+def _checked_length(n: int) -> int:
+    if not _is_whole(n) or n < 1:
+        raise InvalidAnswer("n", "Give a whole number of at least 1.")
+    return n
+
+
+def _checked_pool(pool: Pool) -> Pool:
     if pool not in get_args(Pool):
         raise InvalidAnswer("pool", 'Give "all" or "long_tail".')
     return pool

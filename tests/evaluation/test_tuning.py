@@ -15,9 +15,10 @@ from trainer.errors import InputError
 from trainer.evaluation import replay, tuning
 from trainer.evaluation.early_stopping import EarlyStopping
 from trainer.evaluation.experiment import Experiment, evaluate
+from trainer.evaluation.recipe import Recipe
 from trainer.evaluation.search import best_first, search
 from trainer.evaluation.splits import hold_out, set_aside, validation_folds
-from trainer.evaluation.tuning import Aim, Recipe, fit_arms
+from trainer.evaluation.tuning import Aim, fit_arms
 from trainer.options.arms import ArmOptions
 
 RATINGS = synthetic_ratings(200, 50)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from trainer.arms import Answers
 from trainer.arms.contract import synthetic_ratings
+from trainer.arms.ease import Ease
 from trainer.bundle import load_bundle
 from trainer.errors import InputError
 from trainer.onboarding import InvalidAnswer, Onboarding
@@ -151,6 +152,17 @@ def test_a_bad_option_names_itself(fitted, option):
 def test_a_mistake_in_fitting_gets_one_message(options, message):
     with pytest.raises(InputError, match=message):
         Onboarding.fit(FRAME, "pop", **options)
+
+
+class Negative(Ease):
+    def scores(self, answers):
+        return -1 - abs(super().scores(answers))
+
+
+def test_an_own_arm_is_given_as_a_class_and_tried():
+    assert Onboarding.fit(FRAME, Ease, parameters={"penalty": 64}).ask([]).items
+    with pytest.raises(InputError, match="no positive score"):
+        Onboarding.fit(FRAME, Negative, parameters={"penalty": 64})
 
 
 def test_a_study_has_arms_to_choose_from_and_a_saved_one_holds_nothing_else(prepared, tmp_path):

@@ -12,7 +12,7 @@ from trainer.arms.answers import IntArray
 from trainer.arms.arm import Arm
 from trainer.arms.method import Component, Learned, Method, Parameter, Parameters, Questionnaire, Recommender
 from trainer.arms.popularity import Popularity
-from trainer.arms.registry import BUILT_IN, RECOMMENDERS, SEARCH, find_method, find_recommender, is_own, known_methods
+from trainer.arms.registry import BUILT_IN, SEARCH, find_method, find_recommender, is_own, known_methods
 from trainer.arms.training import Training
 from trainer.errors import InputError
 from trainer.formats import Format, Search, format_of
@@ -122,13 +122,13 @@ class Pairing:
 def _own_recommender(method: str, questionnaire: type[Questionnaire], names: Sequence[str]) -> str | None:
     """Return the name that means the method's own recommender, if one does.
 
-    The method is tuned for the first name. Later in the list, a built-in recommender is fitted and tuned apart.
+    A method is tuned for the first name. Later in the list, a built-in recommender is therefore fitted and tuned apart.
     """
     if not issubclass(questionnaire, Recommender):
         return None
     if names[0] in (method, questionnaire.recommender):
         return names[0]
-    return method if method in names and method not in RECOMMENDERS else None
+    return method if method in names and not questionnaire.recommender else None
 
 
 def _methods_for(format: Format) -> list[str]:
@@ -140,7 +140,15 @@ def _fit(training: Training, component: type[Component], parameters: tuple[tuple
 
 
 def _instance(part: Part, learned: Mapping[str, Learned]) -> Any:
-    return part.component(learned.get(part.folder, {}))
+    return part.component({name: _read_only(value) for name, value in learned.get(part.folder, {}).items()})
+
+
+def _read_only(value: Any) -> Any:
+    """A freshly fitted arm's arrays behave as they will in a bundle."""
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
 def reach(questionnaire: Questionnaire, training: Training) -> IntArray:

@@ -121,10 +121,10 @@ def _record(recipe: Recipe, fitted: Fitted, stand_ins: Newcomers, plan: Plan) ->
     with recipe.explaining_errors():
         measures = {name: _measure(arm, stand_ins, plan, plan.pages(recipe.name)) for name, arm in fitted.arms.items()}
     offline = {name: _figures(each, stand_ins, plan) for name, each in measures.items()}
-    own = next(iter(fitted.arms))
+    pairing, own = recipe.pairing, next(iter(fitted.arms))
     return ArmRecord(
-        method=recipe.pairing.method,
-        recommenders=tuple(fitted.arms) if len(recipe.pairing.parts) > 1 else (),
+        method=pairing.method,
+        recommenders=tuple(fitted.arms) if len(pairing.parts) > 1 or pairing.options.recommenders else (),
         parameters=fitted.parameters,
         tuned=tuple(recipe.tuned),
         novelty=fitted.arm.novelty,

@@ -63,7 +63,7 @@ class OfflineFigures(Record):
 
 class ArmRecord(Record):
     method: str
-    recommenders: tuple[str, ...] = ()  # the arm's own first; none if the method alone reads its questions
+    recommenders: tuple[str, ...] = ()  # the arm's own first; none if it is the method's own, by default
     parameters: dict[str, ParameterValue]  # as fitted
     tuned: tuple[str, ...]  # the parameters that tuning chose
     novelty: float

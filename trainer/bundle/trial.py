@@ -29,7 +29,8 @@ def try_own_arms(bundle: Bundle, folder: Path) -> None:
             raise InputError(f'The arm "{name}" ended the process that served it. Mend its code.\n{trial.stderr}')
 
 
-def _try(bundle: Bundle, name: str) -> None:
+def try_arm(bundle: Bundle, name: str) -> None:
+    """Take some held-out users through the arm, in this process."""
     from scipy.sparse import csr_array
 
     stand_ins, plan = bundle.stand_ins, bundle.manifest.plan
@@ -75,7 +76,7 @@ def _afresh(answers: Answers) -> Answers:
 def _main(folder: str, beside: str, name: str) -> None:
     import_from(Path(beside))
     try:
-        _try(load_bundle(Path(folder), verify=False, only=[name]), name)
+        try_arm(load_bundle(Path(folder), verify=False, only=[name]), name)
     except Exception as error:
         problem = str(error) if isinstance(error, InputError) else own_error(name, error)
         print("\n" + " ".join(problem.split()))

@@ -14,8 +14,6 @@ from trainer.options.arms import Pool
 from trainer.parallel import in_threads, spans
 from trainer.progress import Advance
 
-__all__ = ["POOLS", "POOL_NAMES", "Checkpoint", "Measures", "Pool", "replay"]
-
 POOLS: tuple[Pool, ...] = ("all", "long_tail")
 POOL_NAMES = {"all": "All items", "long_tail": "Long tail"}
 BATCHES = 8  # rounding may depend on a batch's size, so this does not follow the number of threads

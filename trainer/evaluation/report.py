@@ -11,7 +11,8 @@ from trainer.evaluation.intervals import Estimate
 from trainer.evaluation.paper import Published
 from trainer.evaluation.recipe import describe
 from trainer.evaluation.records import records
-from trainer.evaluation.replay import POOL_NAMES, POOLS, Pool
+from trainer.evaluation.replay import POOL_NAMES, POOLS
+from trainer.options.arms import Pool
 from trainer.reporting.folder import write_results
 from trainer.reporting.result_tables import Table
 

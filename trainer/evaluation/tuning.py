@@ -19,8 +19,6 @@ from trainer.evaluation.splits import Newcomers, validation_folds
 from trainer.options.arms import ParameterValue, Pool
 from trainer.progress import task
 
-__all__ = ["Aim", "Fitted", "Recipe", "Trial", "describe", "fit_arms"]
-
 log = logging.getLogger(__name__)
 
 Fold = tuple[Training, Newcomers]

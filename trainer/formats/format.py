@@ -52,8 +52,8 @@ class Format(ABC):
 
 
 def picked_ids(answer: object) -> Sequence[str]:
-    if not isinstance(answer, list | tuple) or not all(isinstance(item, str) for item in answer):
+    if not isinstance(answer, list | tuple | set) or not all(isinstance(item, str) for item in answer):
         raise Misfit("Give a list of item ids, each as a string. It may be empty.")
     if len(set(answer)) < len(answer):
         raise Misfit("An item is picked twice. Give each id once.")
-    return answer
+    return list(answer)
