@@ -28,7 +28,7 @@ from trainer.arms.answers import lots
 from trainer.arms.registry import BUILT_IN, SEARCH, reference
 from trainer.bundle import Bundle, load_bundle
 from trainer.bundle.load import read_manifest
-from trainer.bundle.manifest import MANIFEST, POPULARITY, Listing, arm_folder
+from trainer.bundle.manifest import MANIFEST
 from trainer.bundle.own_code import lies_in, own_sources
 from trainer.bundle.write import write_bundle
 from trainer.errors import InputError
@@ -79,17 +79,23 @@ class Onboarding:
 
     @classmethod
     def load(cls, path: str | Path, arm: str | None = None) -> Self:
-        """Open an arm of a prepared study, or a folder that `save` wrote. A single arm need not be named."""
+        """Open an arm of a prepared study, or a folder that `save` wrote. A single arm need not be named.
+
+        "ARM/RECOMMENDER", as a report names a further list, opens the arm with that recommender alone.
+        """
         folder = Path(path).expanduser() / BUNDLE
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{path} is neither a study after `gslim prepare` nor a folder that `save` wrote.")
-        names = list(read_manifest(folder).arms)
-        if arm is None and len(names) == 1:
-            arm = names[0]
-        if arm not in names:
+        arms = read_manifest(folder).arms
+        lists = [*arms, *(f"{name}/{each}" for name, record in arms.items() for each in record.recommenders[1:])]
+        if arm is None and len(arms) == 1:
+            arm = lists[0]
+        if arm is None or arm not in lists:
             problem = "has several arms" if arm is None else f'has no arm "{arm}"'
-            raise InputError(f"{path} {problem}. Name one of {', '.join(names)}.")
-        return cls(load_bundle(folder, only=[arm]), arm)
+            raise InputError(f"{path} {problem}. Name one of {', '.join(lists)}.")
+        name, _, recommender = arm.partition("/")
+        bundle = load_bundle(folder, only=[name])
+        return cls(bundle.only(name, recommender) if recommender else bundle, name)
 
     @classmethod
     def fit(
@@ -140,18 +146,10 @@ class Onboarding:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write this arm, its items and any own code to a folder. It replaces only what `save` wrote before."""
-        bundle, manifest = self._bundle, self._bundle.manifest
-        plan = manifest.plan.model_copy(update={"arms": {self.name: manifest.plan.arms[self.name]}})
-        manifest = manifest.model_copy(
-            update={"plan": plan, "arms": {self.name: manifest.arms[self.name]}, "inputs": {}}
-        )
-        folders = [POPULARITY, *(arm_folder(self.name, part.folder) for part in bundle.pairings[self.name].parts)]
-        stored = {folder: bundle.stored.get(folder, {}) for folder in folders}
-        listing = Listing(items=bundle.items, credits=bundle.credits)
-        alone = Bundle(manifest, listing, bundle.posters, stored, bundle.beside, [self.name])
-        sources = own_sources(alone)
+        bundle = self._bundle.only(self.name)
+        sources = own_sources(bundle)
         with writing(Path(path).expanduser(), "save", folder=True, force=force) as draft:
-            write_bundle(draft / BUNDLE, alone, sources)
+            write_bundle(draft / BUNDLE, bundle, sources)
             for module, file in sources.items():
                 if lies_in(bundle.beside, module, file):
                     copy = draft / file.relative_to(bundle.beside.resolve())

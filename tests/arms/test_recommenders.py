@@ -30,7 +30,7 @@ def plain_ease(items):
     return np.eye(len(items)) - inverse / inverse.diagonal()
 
 
-@pytest.mark.parametrize("modelled", [10, 25, 30])
+@pytest.mark.parametrize("modelled", [16, 25, 30])
 def test_ease_gives_an_item_outside_the_model_the_row_that_it_would_have_inside(monkeypatch, modelled):
     monkeypatch.setattr(ease, "MODELLED_ITEMS", modelled)
     order = np.argsort(-(RATINGS > 0).sum(axis=0), kind="stable")
@@ -38,6 +38,13 @@ def test_ease_gives_an_item_outside_the_model_the_row_that_it_would_have_inside(
     assert found[np.ix_(inside, inside)] == pytest.approx(plain_ease(inside), abs=1e-6)
     for item in order[modelled:]:
         assert found[item, inside] == pytest.approx(plain_ease([*inside, item])[-1, :-1], abs=1e-6)
+
+
+def test_ease_recommends_from_the_long_tail_however_long_the_short_head(monkeypatch):
+    monkeypatch.setattr(ease, "MODELLED_ITEMS", 4)
+    tail = long_tail((RATINGS > 0).sum(axis=0))
+    assert (~tail).sum() > 4
+    assert weights(ease.Ease, penalty=50)[:, tail].any(axis=0).sum() == 2
 
 
 def largest(values, count):
@@ -69,7 +76,10 @@ def test_many_rows_keep_their_largest_weights(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "method", "classes"),
     [
-        ({"method": "pop", "recommender": "slim"}, "pop", ["Pop"]),
+        ({"method": "pop"}, "pop", ["Pop"]),
+        ({"method": "pop", "recommender": "slim"}, "pop", ["MostRated", "Slim"]),
+        ({"method": "pop", "format": "search"}, "search", ["NoQuestions", "Ease"]),
+        ({"method": "bandit", "recommender": "bandit"}, "bandit", ["Bandit"]),
         ({"method": "pop", "recommender": ["ease", "slim"]}, "pop", ["MostRated", "Ease", "Slim"]),
         ({"method": "gslim", "recommender": ["gslim", "ease"]}, "gslim", ["GreedySlim", "Ease"]),
         ({"method": "bandit", "format": "search"}, "search", ["NoQuestions", "WeightedUsers"]),

@@ -175,7 +175,7 @@ def test_a_missing_bundle_is_refused(tmp_path):
         ({"arms": {"bandit": {"parameters": {"rank": 2.5}}}}, "whole number"),
         ({"arms": {"bandit": {"parameters": {"sigma": 0}}}}, "at least 0.001"),
         ({"arms": {"bandit": {"parameters": {"rank": 700}}}}, "at most 40"),
-        ({"arms": {"gslim": {"parameters": {"l1": 4096}}}}, "only 0 of 10 questions.*Lower l1"),
+        ({"arms": {"gslim": {"parameters": {"l1": 4096}}}}, "only 0 of the 10 items.*Lower l1"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_written(tmp_path, mistake, message):

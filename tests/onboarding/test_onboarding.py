@@ -106,6 +106,16 @@ def test_each_recommender_has_its_own_ranks_and_fallbacks(fitted):
     ]
 
 
+@pytest.mark.parametrize("recommenders", [["gslim", "itemknn"], ["itemknn", "gslim"], ["ease", "itemknn"]])
+def test_a_further_list_that_won_is_loaded_and_saved_by_its_name_in_the_report(recommenders, tmp_path):
+    both = Onboarding.fit(FRAME, recommender=recommenders, parameters={"l1": 1, "lf": 64, "damping": 1})
+    both.save(tmp_path / "both")
+    Onboarding.load(tmp_path / "both", f"gslim/{recommenders[1]}").save(tmp_path / "winner")
+    winner, answers = Onboarding.load(tmp_path / "winner"), go_through(both, RATINGS[201])
+    assert (winner.recommenders, go_through(winner, RATINGS[201])) == ((recommenders[1],), answers)
+    assert winner.recommend(answers) == both.recommend(answers, recommender=recommenders[1]) != both.recommend(answers)
+
+
 def test_an_answer_that_cannot_count_is_not_passed_over_in_silence(fitted):
     with pytest.warns(UserWarning, match="does not ask about"):
         fitted["grid"].recommend([{"items": ["166", "167", "168", "169"], "answer": ["169"]}])

@@ -10,7 +10,7 @@ import numpy as np
 
 from trainer.arms.answers import IntArray
 from trainer.arms.arm import Arm
-from trainer.arms.method import Component, Learned, Method, Parameter, Parameters, Questionnaire, Recommender
+from trainer.arms.method import Component, Learned, Parameter, Parameters, Questionnaire, Recommender
 from trainer.arms.popularity import Popularity
 from trainer.arms.registry import BUILT_IN, SEARCH, find_method, find_recommender, is_own, known_methods
 from trainer.arms.training import Training
@@ -46,18 +46,20 @@ class Pairing:
         if isinstance(format, Search) and not options.method and name not in known_methods():
             method = SEARCH
         questionnaire = find_method(method, beside)
-        names = options.recommenders or (questionnaire.recommender or method,)
-        own = _own_recommender(method, questionnaire, names) if format.name in questionnaire.formats else None
-        if format.name not in questionnaire.formats:
-            if not isinstance(format, Search):
-                formats = " or ".join(f'"{each}"' for each in questionnaire.formats)
-                raise InputError(
-                    f'The arm "{name}" has format = "{format.name}", which the method "{method}" cannot ask in. '
-                    f"Use the format {formats}, or one of the methods {', '.join(_methods_for(format))}."
-                )
-            method, questionnaire = SEARCH, find_method(SEARCH)  # in a search, nothing chooses questions
-        elif own is None and issubclass(questionnaire, Method):
-            questionnaire = questionnaire.questionnaire or questionnaire
+        names, own = options.recommenders or (questionnaire.recommender or method,), None
+        lighter = getattr(questionnaire, "questionnaire", None) or questionnaire
+        if format.name in questionnaire.formats:
+            own = _own_recommender(method, questionnaire, names)
+            questionnaire = questionnaire if own else lighter
+        elif isinstance(format, Search):  # nothing chooses questions, so the method only suggests a recommender
+            names = options.recommenders or (questionnaire.recommender or lighter.recommender or method,)
+            method, questionnaire = SEARCH, find_method(SEARCH)
+        else:
+            formats = " or ".join(f'"{each}"' for each in questionnaire.formats)
+            raise InputError(
+                f'The arm "{name}" has format = "{format.name}", which the method "{method}" cannot ask in. '
+                f"Use the format {formats}, or one of the methods {', '.join(_methods_for(format))}."
+            )
 
         asker = Part(questionnaire, "", {key: key for key in questionnaire.space_for(format)})
         readers, taken = {}, set(asker.keys)
@@ -68,7 +70,7 @@ class Pairing:
             recommender = find_recommender(name, each, format, beside)
             prefix = each.rpartition(":")[2].lower()
             keys = {f"{prefix}_{key}" if key in taken else key: key for key in recommender.space_for(format)}
-            readers[each] = Part(recommender, f"recommender{number}", keys)
+            readers[each] = Part(recommender, reader_folder(number), keys)
             taken |= keys.keys()
         return cls(options, method, asker, readers)
 
@@ -117,6 +119,10 @@ class Pairing:
             name: Arm(asker, reader, popularity, control_list, self.format, novelty, until_known)
             for name, reader in readers.items()
         }
+
+
+def reader_folder(number: int) -> str:
+    return f"recommender{number}"
 
 
 def _own_recommender(method: str, questionnaire: type[Questionnaire], names: Sequence[str]) -> str | None:

@@ -54,6 +54,11 @@ class Popularity:
         """All items, the most rated first."""
         return descending(self.counts)
 
+    def most_rated(self, count: int) -> IntArray:
+        """Return so many of the most rated items, at least half of them from the long tail if it has that many."""
+        order = self.by_count
+        return order[self.long_tail[order] | (np.arange(len(order)) < count // 2)][:count]
+
     def pool(self, name: Pool) -> BoolArray:
         """Mark the items that a list may hold."""
         return self.long_tail if name == "long_tail" else np.ones_like(self.long_tail)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trainer.arms import Arm, BoolArray, FloatArray, IntArray, Popularity
-from trainer.arms.pairing import Pairing
+from trainer.arms.pairing import Pairing, reader_folder
 from trainer.bundle.manifest import ITEM_RATINGS, POPULARITY, STAND_INS, Listing, Manifest, arm_folder
 
 
@@ -51,6 +51,23 @@ class Bundle:
         """Return the arm with each of its recommenders, its own first."""
         learned = {part.folder: self.stored.get(arm_folder(name, part.folder), {}) for part in pairing.parts}
         return pairing.arms(learned, self.popularity, self.gain_order[: self.manifest.plan.control_length])
+
+    def only(self, arm: str, recommender: str | None = None) -> "Bundle":
+        """Return a bundle of just this arm, with all its recommenders or one. The stand-ins are left out."""
+        pairing, record = self.pairings[arm], self.manifest.arms[arm]
+        folders = {part.folder: part.folder for part in pairing.parts}  # from the new name to the old
+        if recommender is not None and len(pairing.readers) > 1:
+            figures = record.offline[recommender]
+            kept = {"recommenders": (recommender,), "offline": {recommender: figures}, "expected_ndcg": figures.ndcg}
+            record = record.model_copy(update=kept)
+            folders = {"": ""} | ({reader_folder(1): old} if (old := pairing.readers[recommender].folder) else {})
+        plan = self.manifest.plan.model_copy(update={"arms": {arm: self.manifest.plan.arms[arm]}})
+        manifest = self.manifest.model_copy(update={"plan": plan, "arms": {arm: record}, "inputs": {}})
+        stored = {arm_folder(arm, new): self.stored.get(arm_folder(arm, old), {}) for new, old in folders.items()}
+        stored[POPULARITY] = self.stored[POPULARITY]
+        return Bundle(
+            manifest, Listing(items=self.items, credits=self.credits), self.posters, stored, self.beside, [arm]
+        )
 
     @property
     def hash(self) -> str:

@@ -48,7 +48,6 @@ class OrdinarySlim(SlimRows):
     """A `questionnaire`, read by SLIM as in the paper's Figure 1: with both penalties at 1, unless they are fixed."""
 
     space: ClassVar[Mapping[str, Parameter]] = {"l1": Parameter([1]), "lf": Parameter([1])}
-    recommender: ClassVar[str | None] = "slim"
 
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:

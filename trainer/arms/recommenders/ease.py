@@ -1,8 +1,8 @@
 """EASE (Steck, "Embarrassingly Shallow Autoencoders for Sparse Data", 2019), for answers about any item.
 
 With P = (XᵀX + λI)⁻¹, item i's weight for item j is −P_ij / P_jj. The inverse costs the cube of the number of items, so
-the model holds the most rated ones, and recommends among those. Any other item gets the row that it would have if it
-alone were added to the model.
+the model holds the most rated ones, at least half of them from the long tail, and recommends among those. Any other
+item gets the row that it would have if it alone were added to the model.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ class Ease(ItemRows):
 
     @classmethod
     def fit(cls, training: Training, parameters: Parameters) -> Arrays:
-        modelled, penalty = training.popularity.by_count[:MODELLED_ITEMS], parameters["penalty"]
+        modelled, penalty = training.popularity.most_rated(MODELLED_ITEMS), parameters["penalty"]
         places = np.full(training.matrix.shape[1], NONE)
         places[modelled] = np.arange(len(modelled))
         values, vectors = training.common(_spectrum)
@@ -49,6 +49,6 @@ class Ease(ItemRows):
 
 def _spectrum(training: Training) -> tuple[FloatArray, FloatArray]:
     """The eigenvalues and eigenvectors of XᵀX among the modelled items, which serve every penalty."""
-    modelled = training.popularity.by_count[:MODELLED_ITEMS]
+    modelled = training.popularity.most_rated(MODELLED_ITEMS)
     blocks = [training.gram.rows(modelled[span])[:, modelled] for span in spans(len(modelled), ROWS_AT_ONCE)]
     return np.linalg.eigh(np.vstack(blocks, dtype=np.float64))
