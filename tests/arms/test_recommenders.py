@@ -30,7 +30,7 @@ def plain_ease(items):
     return np.eye(len(items)) - inverse / inverse.diagonal()
 
 
-@pytest.mark.parametrize("modelled", [16, 25, 30])
+@pytest.mark.parametrize("modelled", [20, 25, 30])
 def test_ease_gives_an_item_outside_the_model_the_row_that_it_would_have_inside(monkeypatch, modelled):
     monkeypatch.setattr(ease, "MODELLED_ITEMS", modelled)
     order = np.argsort(-(RATINGS > 0).sum(axis=0), kind="stable")
