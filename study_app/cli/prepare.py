@@ -32,7 +32,7 @@ def describe(manifest: Manifest) -> None:
     )
     print_table(
         f"What to expect, going by {manifest.held_out:,} users who were kept out of training",
-        ["Arm", "Parameters", "Questions known", "People who know none", "Entries that fall back"],
+        ["Arm", "Parameters", "Items known or picked", "People who know none", "Entries that fall back"],
         [
             (
                 name,
