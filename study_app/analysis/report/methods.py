@@ -35,7 +35,7 @@ RECOMMENDERS = {
     "bandit": "the bandit's PureSVD predictions",
     "regression": "a regression on the answers",
 }
-READ_WITH_SLIM = ("pop", "var", "greedy")  # in bundles of 0.1.0, which name no recommender
+READ_WITH_SLIM = ("pop", "var", "greedy")  # their own recommender, which a bundle names after the method
 SYMBOLS = {"l1": "λ1", "lf": "λF", "sigma": "σ"}
 STAGES: dict[Stage, str] = {
     "before": "Before the questionnaire",
