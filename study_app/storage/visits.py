@@ -10,7 +10,7 @@ from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Subquery, and_, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, Row, Subquery, and_, bindparam, delete, exists, insert, select, update
 
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
@@ -151,11 +151,13 @@ def add_scores(connection: Connection, participant: int, summary: FinisherSummar
         connection.execute(insert(scores), rows)
 
 
-def finishers_without_scores(connection: Connection) -> Sequence[Sequence[Any]]:
-    """Return their ids, arms and seeds."""
+def finishers_without_scores(
+    connection: Connection, among: Collection[int] | None = None
+) -> Sequence[Row[int, str, int]]:
+    """Return each one's id, arm and seed."""
     unscored = participants.c.finished_at.is_not(None), ~exists().where(scores.c.participant == participants.c.id)
     query = select(participants.c.id, participants.c.arm, participants.c.seed).where(*unscored)
-    return connection.execute(query).all()
+    return connection.execute(query if among is None else query.where(participants.c.id.in_(among))).all()
 
 
 def backdate(connection: Connection, participant: int, started_at: float) -> None:

@@ -8,6 +8,9 @@ from study_app.protocol.pages import Form, Journey, NotAnswered
 from study_app.protocol.steps import Step
 from study_app.storage import visits
 from study_app.study.folder import Study
+from trainer.progress import track
+
+SCORED_AT_ONCE = 200  # few enough that no answer waits long for the transaction
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,14 @@ def contradicts(study: Study, place: Place, form: Form) -> bool:
 
 def add_missing_scores(study: Study) -> None:
     """Work out the scores of those who finished under release 0.1.0, which stored none."""
-    with study.database.write() as connection:
-        for participant, arm, seed in visits.finishers_without_scores(connection):
-            steps = visits.steps_of(connection, participant)
-            visits.add_scores(connection, participant, study.path.summarise(arm, seed, steps))
+    with study.database.read() as connection:
+        unscored = [row.id for row in visits.finishers_without_scores(connection)]
+    if not unscored:
+        return
+    for start in track(range(0, len(unscored), SCORED_AT_ONCE), "Scoring earlier participants"):
+        with study.database.write() as connection:
+            # Asked again, as another host may have scored or erased some since.
+            still_unscored = visits.finishers_without_scores(connection, unscored[start : start + SCORED_AT_ONCE])
+            for participant, arm, seed in still_unscored:
+                steps = visits.steps_of(connection, participant)
+                visits.add_scores(connection, participant, study.path.summarise(arm, seed, steps))

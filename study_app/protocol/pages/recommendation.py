@@ -16,6 +16,8 @@ from study_app.protocol.summary import FinisherSummary
 from study_app.tidy.columns import FILLER, VERDICTS
 from study_app.tidy.names import CONTROL, further, score_name
 from study_app.tidy.tallies import FEEDBACK_COUNTS, count_feedback
+from trainer.bundle import Bundle
+from trainer.onboarding import Onboarding
 
 # How simulated people turn stars into a verdict, and how often they will not judge an item that they do not know.
 VERY_GOOD_STARS, GOOD_STARS = 4.5, 3.5
@@ -26,6 +28,10 @@ class RecommendationPage(PageKind):
     template = "recommendation.html"
     label = "Recommendation"
     table = "feedback"
+
+    def load(self, bundle: Bundle) -> None:
+        any_arm = next(iter(self.settings.arms))
+        self._gain_order = Onboarding(bundle, any_arm).gain_order(self.settings.protocol.pool)
 
     def prepare(self, step: Step, journey: Journey) -> list[Step]:
         """Choose all of the participant's recommendations at once."""
@@ -38,7 +44,7 @@ class RecommendationPage(PageKind):
             name = further(journey.arm, recommender) if recommender else journey.arm
             lists[name] = {each.item: each.fallback for each in ranked}
         asked = onboarding.shown(journey.answers)
-        spare = (item_id for item_id in onboarding.gain_order(pool) if item_id not in asked)
+        spare = (item_id for item_id in self._gain_order if item_id not in asked)
         control = list(islice(spare, length if protocol.control else 0))
         shown, fillers = merge([*map(list, lists.values()), control], spare, Random(journey.seed))
 
