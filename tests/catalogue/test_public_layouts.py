@@ -162,6 +162,21 @@ def test_titles_may_stand_in_the_ratings(catalogue):
     assert list(titles(by_title).values()) == list(RIGHT.values())
 
 
+def test_the_titles_of_reviews_do_not_get_in_the_way(catalogue, tmp_path):
+    reviews = ratings("user,item,title,rating", "1,{n},Great!,5") + "2,1,Dull.,1\n"
+    files = {"ratings.csv": reviews, "details.csv": rows("id,title,abstract", "{n},{title},Text.")}
+    assert titles(catalogue(files, details={"source": str(tmp_path)}, filters={"require_poster": False})) == RIGHT
+    with pytest.raises(InputError, match="item 1 is on line 2 too"):
+        catalogue({})
+
+
+def test_a_column_can_be_left_unread_and_an_item_may_have_a_row_for_each_author(catalogue):
+    table = rows("movie_id,title,author,release_date", "{n},{title},Ann,1/2/03") + "1,Work AAA,Bo,1/2/03\n"
+    with pytest.raises(InputError, match='"1/2/03" is not a year in full'):
+        catalogue({"ratings.csv": ratings(), "movies.csv": table})
+    assert titles(catalogue({}, titles_columns={"year": ""})) == RIGHT
+
+
 @pytest.mark.parametrize(
     ("heading", "cell", "year"),
     [

@@ -66,6 +66,10 @@ def test_a_missing_or_wrong_key_is_found_at_once(catalogue, tmdb, monkeypatch, k
     assert len(tmdb.requests) == requests
 
 
+def test_an_item_that_is_no_film_is_not_given_the_film_of_its_name(catalogue):
+    assert ids(catalogue(kind="novel")) == ["1", "2", "3"]
+
+
 def test_the_logo_is_required(catalogue):
     with pytest.raises(InputError, match="tmdb_logo"):
         catalogue(tmdb_logo=None)

@@ -11,7 +11,14 @@ import numpy as np
 from trainer.catalogue.abstracts import make_abstract
 from trainer.catalogue.catalogue import Catalogue, Entry
 from trainer.catalogue.filters import Filters
-from trainer.catalogue.item_facts import add_facts, details_table, links_table, titles_table
+from trainer.catalogue.item_facts import (
+    ItemTable,
+    add_facts,
+    details_table,
+    links_table,
+    titles_in_ratings,
+    titles_table,
+)
 from trainer.catalogue.posters import store_small_posters
 from trainer.catalogue.sources import open_source
 from trainer.catalogue.sources.folder import Folder
@@ -41,10 +48,10 @@ def build_catalogue(
     source = open_source(details, cache, posters)  # first, so that a missing key or contact is reported at once
     with locate(ratings) as layout:
         rated = read_layout(layout)
-        entries = _with_titles(_entries(rated), layout, rated.item_heading, details.show)
-    if isinstance(source, Folder) and (options.require_abstract or source.table.exists()):
-        table = details_table(source.table, details.columns, need_abstract=options.require_abstract)
-        entries = add_facts(entries, table, rated.item_heading, details.show)
+        table = None
+        if isinstance(source, Folder) and (options.require_abstract or source.table.exists()):
+            table = details_table(source.table, details.columns, need_abstract=options.require_abstract)
+        entries = _with_facts(_entries(rated), layout, rated.item_heading, details.show, table)
     if not any(entry.title for entry in entries):
         raise InputError(
             f"No titles were found for {ratings.source}. Put a table of id and title beside the ratings as titles.csv, "
@@ -85,7 +92,7 @@ def plain_catalogue(source: object, *, show: Sequence[str] | Mapping[str, str] =
         rated = read_layout(layout)
         entries = _entries(rated)
         try:
-            entries = _with_titles(entries, layout, rated.item_heading, labels)
+            entries = _with_facts(entries, layout, rated.item_heading, labels)
         except InputError as error:
             if labels or layout.options.titles or layout.options.titles_columns:
                 raise
@@ -99,12 +106,15 @@ def _entries(rated: Ratings) -> list[Entry]:
     return [Entry(str(item), column, count) for column, (item, count) in enumerate(counted)]
 
 
-def _with_titles(entries: list[Entry], layout: Layout, item_heading: str, show: Mapping[str, str]) -> list[Entry]:
+def _with_facts(
+    entries: list[Entry], layout: Layout, item_heading: str, show: Mapping[str, str], details: ItemTable | None = None
+) -> list[Entry]:
     """The links come first, as they can be what joins the titles."""
-    if links := links_table(layout):
-        entries = add_facts(entries, links, item_heading, {})
-    if titles := titles_table(layout, item_heading):
-        entries = add_facts(entries, titles, item_heading, show)
+    for table in (links_table(layout), titles_table(layout, item_heading), details):
+        if table:
+            entries = add_facts(entries, table, item_heading, show)
+    if not any(entry.title for entry in entries) and (table := titles_in_ratings(layout, item_heading)):
+        entries = add_facts(entries, table, item_heading, show)
     return entries
 
 

@@ -22,6 +22,7 @@ from trainer.sheets.records import Frame, Table, has_records
 
 MOST_SHORT_YEARS = 0.1  # as a share of the years. A few below 100 are ancient works; more have lost their century
 
+_NOT_A_YEAR = 'is not a year in full, like 1995. Correct it, or leave the column unread by naming it as year = ""'
 _BLANK = re.compile(r"|null|nan|n/a|#n/a|na|\\n|0|0\.0", re.I)
 _NETFLIX_LINE = re.compile(r'(\d+),(\d{4}|NULL|),(?:"((?:[^"]|"")*)"|(.*?)),*', re.ASCII)
 
@@ -32,7 +33,7 @@ def _year(cell: str) -> int | None:
     if found := alone or re.search(r"(?<![\d,])(\d{4})(?!\d)", cell):
         return int(found[found.lastindex or 0])
     if re.search(r"\d", cell):
-        raise ValueError("is not a year in full, like 1995")
+        raise ValueError(_NOT_A_YEAR)
     return None
 
 
@@ -65,10 +66,7 @@ _YEARS = (
 _FIELDS: dict[str, tuple[Sequence[str], Callable[[str], object]]] = {  # of Entry: its headings, and how to read a cell
     "title": (_TITLES, str),
     "year": (_YEARS, _year),
-    "author": (
-        ("author", "authors", "book_author", "author_name", "artist", "artists", "artist_name", "creator"),
-        tidy,
-    ),
+    "author": (_AUTHORS, tidy),
     "director": (("director", "directors"), tidy),
     "series": (("series", "franchise"), lambda cell: (tidy(cell),)),
     "imdb_id": (("imdb_id", "imdb"), plain_imdb_id),
@@ -91,8 +89,9 @@ class ItemTable:
 
 
 def links_table(layout: Layout) -> ItemTable | None:
-    named = layout.options.links_columns
-    return ItemTable(layout.links, "links_columns", named, ("imdb_id", "tmdb_id")) if layout.links else None
+    if not layout.links:
+        return None
+    return ItemTable(layout.links, "links_columns", layout.options.links_columns, ("imdb_id", "tmdb_id"), partial=True)
 
 
 def details_table(file: File, named: Mapping[Any, str], *, need_abstract: bool) -> ItemTable:
@@ -100,16 +99,24 @@ def details_table(file: File, named: Mapping[Any, str], *, need_abstract: bool) 
     return ItemTable(file, "columns", named, ("abstract", "source_url", *_OF_A_WORK), required, partial=True)
 
 
+def titles_in_ratings(layout: Layout, item_heading: str) -> ItemTable | None:
+    """The last resort, as a title there may be that of a review. A name may be the user's, and a year the rating's."""
+    ratings = layout.ratings[0]
+    if layout.titles or NETFLIX.fullmatch(ratings.name):
+        return None
+    wanted = {"title": [heading for heading in _TITLES if heading != "name"]}
+    header = find_header(ratings, wanted, wanted.keys(), None)
+    named: dict[Any, str] = {name: header.headings[place] for name, place in header.places.items()}
+    named |= layout.options.titles_columns
+    if "title" not in named:
+        return None
+    return ItemTable(ratings, "titles_columns", {"id": item_heading} | named, sorted(named.keys() - {"id"}), ["title"])
+
+
 def titles_table(layout: Layout, item_heading: str) -> ItemTable | None:
-    """The titles file, or else the ratings themselves if they have a column of titles."""
-    named = layout.options.titles_columns
     if not layout.titles:
-        ratings = layout.ratings[0]
-        if NETFLIX.fullmatch(ratings.name):
-            return None
-        fields = {"title", *named} - {"id"}  # a year here would be that of the rating
-        own = ItemTable(ratings, "titles_columns", {"id": item_heading} | named, sorted(fields), ["title"])
-        return own if named or "title" in find_header(ratings, {"title": _TITLES}, ["title"], None).places else None
+        return None
+    named = layout.options.titles_columns
     file = _likeliest(layout.titles, item_heading)
     table: Table = file
     positions = {"id": 0, "title": 1} if file.name.lower().endswith((".dat", ".item")) else {}
@@ -165,6 +172,7 @@ def _header(source: ItemTable, item_heading: str, show: Mapping[str, str]) -> He
     usual = {"id": _SURE_IDS} | {name: _FIELDS[name][0] for name in source.fields}
     wanted = {name: [each for each in headings if plain_heading(each) not in taken] for name, headings in usual.items()}
     wanted |= {name: [heading] for name, heading in named.items()}
+    wanted = {name: headings for name, headings in wanted.items() if headings != [""]}  # so a column is left unread
     numbered = {name: int(place) - 1 for name, place in source.named.items() if place.isdecimal() and int(place)}
     positions = {**source.positions, **numbered}
     id_position = positions.pop("id", None)
@@ -205,7 +213,7 @@ def _cells(sheet: Sheet, name: str) -> list[Any]:
         years = np.array([year or 0 for year in cells])
         short, dated = (years > 0) & (years < 100), np.count_nonzero(years)
         if short.sum() == dated or short.sum() > max(1, MOST_SHORT_YEARS * dated):
-            sheet.require(~short, name, "is not a year in full, like 1995")
+            sheet.require(~short, name, _NOT_A_YEAR)
     return cells
 
 

@@ -155,10 +155,13 @@ def _spelled(spell: Callable[[str], str], cell: str) -> str:
 
 
 def _refuse_conflicts(sheet: Sheet, id_name: str, first_rows: NDArray[np.intp], used: NDArray[np.intp]) -> None:
-    """An item may have several rows if they say the same. `first_rows` gives, for each row, its item's first."""
+    """An item may have several rows if they say the same, but for the people who made it.
+
+    `first_rows` gives, for each row, its item's first.
+    """
     differs = np.zeros(len(sheet), bool)
     for name, column in sheet.columns.items():
-        if name != id_name and not name.startswith(MAYBE_ID):
+        if name not in (id_name, "author", "director") and not name.startswith(MAYBE_ID):
             differs |= column.codes != column.codes[first_rows]
     differs &= np.isin(first_rows, used)
     if differs.any():

@@ -88,6 +88,8 @@ class Tmdb(OnlineSource):
         if entry.imdb_id:
             found = self._get(f"find/{entry.imdb_id}", external_source="imdb_id")
             return next((film["id"] for film in found["movie_results"]), None) if found else None
+        if self.options.kind != "film":
+            return None  # a book would get the poster of the film of its name
         found = self._get("search/movie", query=entry.title)
         named = [
             film
