@@ -214,13 +214,16 @@ def test_one_copy_of_a_work_is_kept_and_namesakes_stay(catalogue, one_per_series
         "Crash,,1996",
         "Crash,,2004",
         "Crash,,2004",
+        "Crash!,,2004",
     ]
     files = {
-        "ratings.csv": rows("user,book_id,rating", "1,{n},5", range(1, 10)) + "2,2,4\n",
+        "ratings.csv": rows("user,book_id,rating", "1,{n},5", range(1, 11)) + "2,2,4\n",
         "books.csv": "book_id,title,author,year\n" + "".join(f"{n},{book}\n" for n, book in enumerate(books, 1)),
     }
     built = catalogue(files, filters={"one_per_series": one_per_series})
-    assert list(titles(built)) == ["2", "4", "5", "6", "7", "8"] and built.removed["another copy of it is kept"] == 3
+    assert (
+        list(titles(built)) == ["2", "4", "5", "6", "7", "8", "10"] and built.removed["another copy of it is kept"] == 3
+    )
 
 
 def test_films_of_one_title_and_year_stay_apart_if_their_links_differ(catalogue, tmp_path):

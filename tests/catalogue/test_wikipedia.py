@@ -252,6 +252,7 @@ def test_wikidatas_api_follows_the_other_endpoints(wikipedia, queries, expected)
 
 def test_articles_are_guessed_by_the_studys_word_for_an_item(wiki, tmp_path):
     (tmp_path / "links.csv").unlink()
+    (tmp_path / "movies.csv").write_text("movieId,title,year\n1,Film1,2000\n2,Film2 (Pocket Classics),2000\n")
     wiki.pages = {"Film1": "Film1 is a 2000 film.", "Film2 (novel)": "Film2 is a 2000 novel."}
     assert ids(build(tmp_path, wiki.settings, item="novel")) == ["2"]
 

@@ -64,6 +64,7 @@ def test_a_click_is_five_stars_however_often(read, text):
         (PLAYS.format("listened"), {"feedback": "counts"}, "--rating-column"),
         (PLAYS.format("plays"), {"feedback": "counts", "scale": (1, 5)}, "counts have no scale"),
         (PLAYS.format("plays"), {"feedback": "likes"}, "feedback: .*'clicks'"),
+        ("user,artist,title,plays\n1,A,Home,2\n1,B,Home,3\n", {"feedback": "counts"}, '"Home" .* another artist'),
         ("user,item,plays\n1,1,-1\n", {"feedback": "counts"}, 'line 2: plays "-1" is below 0'),
         ("user,item,rating\n1,1,9\n1,2,-1\n", {}, 'from -1 to 9.*--scale.*-1 means "not rated" \\(unrated'),
         ("user,item,rating\n1,1,9\n1,2,-1\n", {"scale": (1, 10)}, 'line 3.*-1 means "not rated" \\(unrated'),

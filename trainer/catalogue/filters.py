@@ -150,7 +150,7 @@ def _work(entry: Entry) -> Hashable:
     if entry.author and not entry.director and not entry.imdb_id:
         title = re.sub(r": an? (novel|memoir)$", "", without_brackets(entry.title), flags=re.I)
         return _spelling(title), "".join(sorted(_spelling(entry.author)))  # "Doe, J.K." is "J. K. Doe"
-    return _spelling(entry.title), entry.year, _spelling(entry.director), entry.tmdb_id or entry.imdb_id
+    return entry.title.casefold(), entry.year, _spelling(entry.director), entry.tmdb_id or entry.imdb_id
 
 
 def _spelling(text: str) -> str:

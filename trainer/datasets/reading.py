@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, cast
 
@@ -15,9 +16,9 @@ from trainer.datasets.netflix import read_netflix
 from trainer.datasets.ratings import Events, Ratings, to_ratings
 from trainer.errors import InputError
 from trainer.options.data import RatingsOptions
-from trainer.sheets import read_sheet
+from trainer.sheets import Sheet, read_sheet
 from trainer.sheets.files import File
-from trainer.sheets.header import MissingColumn, find_header
+from trainer.sheets.header import Header, MissingColumn, find_header, plain_heading
 from trainer.sheets.reading import read_rows
 from trainer.sheets.records import Table
 from trainer.sheets.sheet import line_array
@@ -34,6 +35,8 @@ _VALUE_HEADINGS = {
     "counts": (*_COUNTS, *_STARS),
     "clicks": ("click", "clicked", "is_click", "label", *_COUNTS, *_STARS),
 }
+_NAMES = ("title", "song", "track", "album", "book")  # of an item's column that may hold names in place of ids
+_MAKERS = ("artist", "artistname", "artists", "author", "authors")
 _TIME_HEADINGS = ("timestamp", "time", "date", "datetime", "rated_at", "created_at", "unix_review_time")
 
 
@@ -97,7 +100,9 @@ def _read_table(table: Table, options: RatingsOptions) -> Events:
     header = find_header(table, {name: headings[name] for name in ("user", "item", "rating")}, optional, positions)
     if not header.named and not named and table.name not in ("u.data", "ratings.dat"):
         log.warning("%s has no header, so its columns are taken to be user, item, rating and time.", table)
-    sheet = read_rows(table, header)
+    sheet = read_rows(table, header if "item" in named else _with_maker(header))
+    if "maker" in sheet:
+        _refuse_namesakes(sheet)
     lines = sheet.lines
 
     def times(rows: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -108,6 +113,27 @@ def _read_table(table: Table, options: RatingsOptions) -> Events:
 
     values = read_values(sheet, options)
     return Events(*index_ids(sheet, "user"), *index_ids(sheet, "item"), values, times, sheet.columns["item"].heading)
+
+
+def _with_maker(header: Header) -> Header:
+    """Where items go by their names, also read who made them, if the table says."""
+    headings = list(map(plain_heading, header.headings))
+    makers = [place for place, heading in enumerate(headings) if heading in _MAKERS]
+    if makers and headings[header.places["item"]] in _NAMES:
+        return replace(header, places=header.places | {"maker": makers[0]})
+    return header
+
+
+def _refuse_namesakes(sheet: Sheet) -> None:
+    (names, items), (_, makers) = sheet.codes("item"), sheet.codes("maker")
+    one_maker = np.empty(len(names), makers.dtype)
+    one_maker[items] = makers
+    sheet.require(
+        makers == one_maker[items],
+        "item",
+        f"also occurs with another {sheet.columns['maker'].heading}, so it would join different items. Add a column "
+        "item_id that tells them apart. If they are one item, name this column with item_column (--item-column)",
+    )
 
 
 def _moment(cell: str) -> float:

@@ -16,6 +16,7 @@ from trainer.catalogue.sources.cache import Cache
 from trainer.catalogue.sources.online import OnlineSource
 from trainer.catalogue.sources.service import Service, Unavailable, expecting
 from trainer.catalogue.sources.wikidata import ActionApi, QueryService, Wikidata
+from trainer.catalogue.titles import without_brackets
 from trainer.errors import InputError
 from trainer.items import Credit
 from trainer.options.data import DetailsOptions
@@ -119,11 +120,10 @@ class Wikipedia(OnlineSource):
 
     def _guesses(self, entry: Entry) -> list[str]:
         """The names that Wikipedia's conventions give an article, from the most specific."""
-        name, kind = re.sub(r"[#<>\[\]|{}]", "", entry.title)[:_LONGEST_GUESS], self.options.kind
-        if not name:
-            return []
-        undated = [f"{name} ({kind})", name]
-        return [f"{name} ({entry.year} {kind})", *undated] if entry.year else undated
+        whole, kind = re.sub(r"[#<>\[\]|{}]", "", entry.title)[:_LONGEST_GUESS], self.options.kind
+        endings = [f" ({entry.year} {kind})", f" ({kind})", ""] if entry.year else [f" ({kind})", ""]
+        names = dict.fromkeys([whole, without_brackets(whole)])  # brackets may be a note, such as "(Widescreen)"
+        return [name + ending for name in names if name for ending in endings]
 
     def _fits(self, entry: Entry, page: Page) -> bool:
         """Whether the article opens by naming this kind of item and its year, give or take one."""
