@@ -17,7 +17,6 @@ from study_app.study.folder import WITHDRAWALS, Study
 from trainer.outputs import PRIVATE, flush
 
 RECEIPTS = "withdrawals.json"
-RETURNED = "returned"  # the platform's status of someone who gave the submission back, and is owed nothing
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def erase_records(study: Study, connection: Connection, codes: Collection[str]) 
                 [name for name in tidy.PAYMENT_FLAGS if person[f"flag_{name}"]],
             )
             for person in people
-            if person["finished_at"] and person["platform_status"] != RETURNED
+            if person["finished_at"] and person["platform_status"] != tidy.RETURNED
         ]
         receipts.keep(connection, owed)
     erased = moderation.erase(connection, present)

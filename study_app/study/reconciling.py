@@ -11,8 +11,8 @@ from study_app.settings.recruitment import id_key
 from study_app.storage import audit, enrolment, moderation, receipts
 from study_app.storage.enrolment import Enrolled
 from study_app.storage.receipts import Receipt
+from study_app.storage.tidy import RETURNED
 from study_app.study import earlier, erasure
-from study_app.study.erasure import RETURNED
 from study_app.study.folder import Study
 from study_app.study.submissions import Submission, SubmissionList
 from trainer.errors import InputError

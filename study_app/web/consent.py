@@ -17,34 +17,33 @@ def consent_text(settings: Settings, remembers: bool) -> str:
     """The researcher's text, or else ours. A study that `remembers` nobody keeps the text that it began with."""
     if settings.texts.consent:
         return settings.texts.consent
-    if remembers:
-        return "\n\n".join([_task(settings, minutes(settings)), *_terms(settings)])
-    pages = settings.protocol.questions + 2 * settings.protocol.recommendations
-    first_estimate = max(FEWEST_MINUTES, round(pages / _FIRST_PAGES_A_MINUTE))
-    return "\n\n".join([_task(settings, first_estimate), *_first_terms(settings)])
+    terms = _terms(settings) if remembers else _first_terms(settings)
+    return "\n\n".join([_task(settings, remembers), *terms])
 
 
-def _task(settings: Settings, duration: int) -> str:
+def _task(settings: Settings, remembers: bool) -> str:
     """Everybody reads this before they have an arm, so it names nothing in which the arms differ."""
     items, arms = _(settings.study.items), settings.arms
     kinds = [Counter(step.kind for step in outline(settings, name)) for name in arms]
     alike = all(each == kinds[0] for each in kinds)
     if alike and all(arm.format == "rating" and not arm.until_known for arm in arms.values()):
+        questions, recommendations = kinds[0]["question"], kinds[0]["recommendation"]
+        first_estimate = max(FEWEST_MINUTES, round((questions + recommendations) / _FIRST_PAGES_A_MINUTE))
         return _(
             "We are comparing ways of learning a person's taste from a few questions. You will rate **%(questions)d "
             "%(items)s**, then tell us what you think of **%(recommendations)d recommendations**. It takes about "
             "%(minutes)d minutes, and it is fine not to know them.",
-            questions=kinds[0]["question"],
+            questions=questions,
             items=items,
-            recommendations=kinds[0]["recommendation"],
-            minutes=duration,
+            recommendations=recommendations,
+            minutes=minutes(settings) if remembers else first_estimate,
         )
     return _(
         "We are comparing ways of learning a person's taste from a few questions. You will answer **some questions "
         "about %(items)s**, then tell us what you think of **some recommendations**. It takes up to about %(minutes)d "
         "minutes, and it is fine not to know them.",
         items=items,
-        minutes=duration,
+        minutes=minutes(settings),
     )
 
 
