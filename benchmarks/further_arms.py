@@ -15,10 +15,12 @@ from trainer.arms import Answers, Training, find_method
 from trainer.arms.pairing import Pairing
 from trainer.arms.registry import RECOMMENDERS, find_recommender
 from trainer.datasets import read_ratings
-from trainer.evaluation.experiment import Cell, Experiment, evaluate
+from trainer.evaluation.experiment import AIM, Cell, Experiment, evaluate
 from trainer.evaluation.metrics import accuracy
+from trainer.evaluation.recipe import Recipe
 from trainer.evaluation.replay import POOLS
 from trainer.evaluation.splits import hold_out, validation_folds
+from trainer.evaluation.tuning import fit_arms
 from trainer.options.arms import ArmOptions
 
 PLUS, DYNAMIC, FORGETFUL = "gslim-plus", "gslim-dynamic", "gslim-plus, forgetting 0.2"
@@ -54,7 +56,6 @@ QUESTIONNAIRES = [
     for format in ("rating", "grid", "pair", "search")
     if format in find_method(method).formats
 ]
-BEST = "regression"  # what `recommenders` finds on ML-1M, for every questionnaire
 
 # For `recommenders`: a few settings of each, and middling ones for the questionnaires that have parameters.
 READER_GRIDS = {
@@ -99,30 +100,41 @@ def print_comparisons(evaluation, comparisons):
     table(["Protocol", "Arm (pages)", "Rival", "All items", "Long tail", "Known"], rows)
 
 
-def ranked_arms():
-    """The pairs of gslim-plus are the first three of its five."""
+def untested_users(matrix, splits):
+    tested = np.concatenate([hold_out(matrix, seed)[1].rows for seed in range(splits)])
+    return matrix[np.setdiff1d(np.arange(matrix.shape[0]), tested)]
+
+
+def ranked_arms(matrix, splits):
+    """The questionnaires' own parameters are tuned once for all splits, on the users that none of them tests."""
     arms = {}
     for method, format in QUESTIONNAIRES:
-        pages = {(PLUS, "pair"): 5, ("search", "search"): 1}.get((method, format), PAGES)
-        arms[f"{method} {format}"] = ArmOptions(method=method, format=format, questions=pages, recommender=BEST)
+        options = ArmOptions(method=method, format=format, recommender="regression")
+        space = Pairing.of(method, options).space
+        prefix = "regression_" if "regression_rank" in space else ""
+        fixed = {f"{prefix}rank": 200, "sharpness": 0.3} | ({"shrinkage": 50} if method == "tree" else {})
+        arms[f"{method} {format}"] = options.model_copy(update={"questions": options.pages(PAGES), "parameters": fixed})
+    recipes = [recipe for name, options in arms.items() if (recipe := Recipe.of(name, options)).tuned]
+    for name, fitted in fit_arms(recipes, Training(untested_users(matrix, splits), PAGES), AIM).items():
+        arms[name] = arms[name].model_copy(update={"parameters": fitted.parameters})
     return arms
 
 
 def print_ranking(evaluation):
+    """`recommenders` finds "regression" best for every questionnaire on ML-1M, so all are read by it."""
     rows = []
-    for name, options in ranked_arms().items():
-        pages = min(options.questions, PAGES)
+    for name, options in evaluation.experiment.arms.items():
+        pages = options.questions
         score = sum(evaluation.mean(Cell("paper", name, pages, pool, "ndcg@10")).value for pool in POOLS)
         levels = [level(evaluation, protocol, name, pages) for protocol in evaluation.experiment.protocols]
-        rows.append((-score, [f"`{options.method}`", options.format, f"`{options.recommenders[0]}`", *levels]))
-    header = ["", "Questionnaire", "Format", "Recommender", "Paper's protocol", "Set aside"]
+        rows.append((-score, [f"`{options.method}`", options.format, *levels]))
+    header = ["", "Questionnaire", "Format", "Paper's protocol", "Set aside"]
     table(header, [[rank, *row] for rank, (_, row) in enumerate(sorted(rows), 1)])
 
 
 def print_best_recommenders(matrix, splits):
     """Each recommender is fitted once for all items, and reads every questionnaire's answers."""
-    tested = np.concatenate([hold_out(matrix, seed)[1].rows for seed in range(splits)])
-    kept, newcomers = validation_folds(matrix[np.setdiff1d(np.arange(matrix.shape[0]), tested)], 0)[0]
+    kept, newcomers = validation_folds(untested_users(matrix, splits), 0)[0]
     training, interviews, scores = Training(kept, PAGES, pools=POOLS), {}, {}
 
     def judge(key, name, recommender):
@@ -167,7 +179,7 @@ if __name__ == "__main__":
     if part == "recommenders":
         print_best_recommenders(stars, splits)
     elif part == "ranking":
-        print_ranking(evaluate(stars, Experiment(ranked_arms(), [PAGES], splits=splits)))
+        print_ranking(evaluate(stars, Experiment(ranked_arms(stars, splits), [PAGES], splits=splits)))
     else:
         arms, counts = (RATINGS, (5, 10, 20)) if part == "ratings" else (FORMATS, (1, 2, 3))
         print_comparisons(evaluate(stars, Experiment(arms, counts, splits=splits)), COMPARISONS[part])
