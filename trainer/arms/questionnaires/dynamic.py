@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from trainer.arms.answers import Answers, FloatArray, IntArray
+from trainer.arms.answers import Answers, BoolArray, FloatArray, IntArray
 from trainer.arms.method import Arrays, Method, Parameter, Parameters
 from trainer.arms.popularity import descending
 from trainer.arms.questionnaires.plus import BestLists
@@ -120,7 +120,7 @@ class Dynamic(Regression, Method):
         return grid
 
 
-def _cost(gains: FloatArray, pools: IntArray) -> FloatArray:
+def _cost(gains: FloatArray, pools: BoolArray) -> FloatArray:
     """How much each candidate would be missed from the lists: about 1 for each pool in which it is among the best."""
     own = gains.clip(0) * pools
     best = np.sort(own)[:, -LISTED:].mean(axis=1, keepdims=True)
