@@ -2,10 +2,13 @@
 
 import hashlib
 import struct
+from collections.abc import Hashable
+from functools import lru_cache
 from pathlib import Path
 
 from flask import Flask
-from flask_babel import Babel, force_locale, get_translations, gettext
+from flask_babel import Babel, force_locale, get_translations
+from markupsafe import Markup
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from study_app.study import Study
@@ -17,6 +20,7 @@ from study_app.web.site import Site, markdown
 from trainer.errors import InputError
 
 MAX_REQUEST_BYTES = 64 * 1024
+TEXTS_KEPT = 1024
 
 _PACKAGE = Path(__file__).parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # in a wheel, and in a checkout
@@ -64,13 +68,21 @@ def _translate(app: Flask, study: Study) -> None:
     if language != "en" and not any(file.exists() for file in compiled):
         raise InputError(f'study.language is "{language}", but {compiled[-1]} is missing. Use "en" or "de", or add it.')
     Babel(app, default_locale=language, default_translation_directories=";".join(map(str, folders)))
-    app.jinja_env.filters["translated"] = gettext  # for texts from the settings; unlike _(), it leaves them escaped
     try:
         with app.app_context():  # a study has one language, so templates need not look it up for every string
             translations = get_translations()
     except (OSError, ValueError, LookupError, struct.error) as error:
         raise InputError(f"{compiled[-1]} cannot be read. Compile it again with `pybabel compile`.") from error
     app.jinja_env.install_gettext_translations(translations, newstyle=True)  # type: ignore[attr-defined]
+    # For texts from the settings. Unlike _(), it leaves them escaped.
+    app.jinja_env.filters["translated"] = translations.gettext
+
+    @lru_cache(TEXTS_KEPT, typed=True)
+    def translate(text: str, /, **values: Hashable) -> Markup:
+        """As Jinja's own _(), which would look up and escape the same twenty texts for every page."""
+        return Markup(translations.gettext(text)) % values
+
+    app.jinja_env.globals["_"] = translate
 
 
 def _static_version() -> str:
