@@ -123,6 +123,11 @@ def test_a_stated_scale_maps_onto_one_to_five(read):
     assert cells(read(HEADER + "1,1,0,0\n1,2,-10,0\n", scale=(-10, 10))) == {(1, 1): 3, (1, 2): 1}
 
 
+def test_a_file_in_order_gives_the_same_matrix(read):
+    ratings = read(HEADER + joined(",", [(8, 2, 0, 1), *sorted(ROWS), (10, 7, 0, 1)]), unrated=0)
+    assert (cells(ratings), ratings.matrix.shape) == (EXPECTED, (2, 2))
+
+
 def test_a_short_scale_is_pointed_out(read, caplog):
     read(HEADER + "1,1,3,0\n")
     assert "highest rating is 3" in caplog.text

@@ -59,15 +59,18 @@ class Events:
 
 
 def to_ratings(events: Events, feedback: Feedback) -> Ratings:
-    """Of a user's ratings for one item the latest stands, and of equally late ones the last. Counts add up."""
-    matrix = csr_array((events.values, (events.users, events.items)), (len(events.user_ids), len(events.item_ids)))
+    """Of a user's ratings for one item the latest stands, and of equally late ones the last. Counts add up.
+
+    The matrix may take over the events' arrays, so these are of no use afterwards.
+    """
+    matrix = _summed(events)
     ratings = Ratings(matrix, events.user_ids, events.item_ids, item_heading=events.item_heading)
     if feedback == "stars":
         if repeats := len(events.values) - matrix.nnz:
             rows = _latest(events, _repeated_rows(events))
             matrix[events.users[rows], events.items[rows]] = events.values[rows]  # in place of SciPy's sums
         ratings = replace(ratings, name=_PUBLISHED.get((matrix.nnz, len(events.user_ids))), repeats=repeats)
-    if not events.values.all():
+    if not matrix.data.all():
         matrix.eliminate_zeros()
         ratings = ratings.keep_items(np.flatnonzero(ratings.counts()))
     if feedback == "counts":
@@ -75,6 +78,16 @@ def to_ratings(events: Events, feedback: Feedback) -> Ratings:
     if feedback == "clicks":
         ratings.matrix.data[:] = CLICK_STARS
     return ratings
+
+
+def _summed(events: Events) -> csr_array:
+    """A file that is in order of user and item, as published ones are, already is the matrix, and is not copied."""
+    users, shape = events.users, (len(events.user_ids), len(events.item_ids))
+    if (users[:-1] <= users[1:]).all():
+        starts = np.searchsorted(users, np.arange(shape[0] + 1, dtype=users.dtype)).astype(users.dtype)
+        if (matrix := csr_array((events.values, events.items, starts), shape)).has_canonical_format:
+            return matrix
+    return csr_array((events.values, (users, events.items)), shape)
 
 
 def _repeated_rows(events: Events) -> NDArray[np.intp]:

@@ -65,8 +65,9 @@ def read_layout(layout: Layout) -> Ratings:
         ) from error
     if not events.values.any():
         raise InputError(f"{first} holds no ratings.")
+    all_once = options.feedback == "counts" and (events.values == 1).all()
     ratings = to_ratings(events, options.feedback)
-    if options.feedback == "counts" and (events.values == 1).all() and ratings.matrix.nnz == len(events.values):
+    if all_once and ratings.matrix.nnz == len(events.values):
         raise InputError(
             f"{first} counts each user's items once each. Name the column of counts with rating_column "
             '(--rating-column), or, if there is none, set feedback = "clicks" (--feedback clicks).'

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from trainer.sheets.files import blocks, reading
 from trainer.sheets.header import Header, Wanted, find_header
 from trainer.sheets.records import Frame, Table, has_records, record_parts
-from trainer.sheets.rows import BadRow, quotings, text_parts
+from trainer.sheets.rows import BadRow, quotings, text_parts, whole_file
 from trainer.sheets.sheet import TEXT, Column, Lines, Part, Sheet, line_array
 
 
@@ -36,10 +36,12 @@ def read_rows(table: Table, header: Header, only_lines: NDArray[np.int64] | None
     if isinstance(table, Frame) or has_records(table):
         names = [header.headings[place] for place in header.places.values()]
         return _assemble(table, header, record_parts(table, names), only_lines)
-    faults = []
+    faults: list[BadRow] = []
     for quoting in quotings(header):
         try:
             with reading(table) as advance:
+                if not faults and only_lines is None and (whole := whole_file(table, header)):
+                    return _assemble(table, header, [whole], None)
                 parts = text_parts(table, blocks(table, header.encoding, advance=advance), header, quoting)
                 return _assemble(table, header, parts, only_lines)
         except BadRow as fault:

@@ -5,19 +5,23 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import partial
 from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from trainer.errors import InputError
-from trainer.sheets.files import BLOCK_BYTES, File
+from trainer.sheets.files import File
 from trainer.sheets.header import Header
 from trainer.sheets.sheet import TEXT, Part
 
 _UNIT_SEPARATOR = "\x1f"  # stands in for "::", as both parsers split at one character
 _ROWS_AT_ONCE = 100_000
+_SCAN_BYTES = 2**16
 
 
 class Quoting(Enum):
@@ -45,6 +49,18 @@ def quotings(header: Header) -> tuple[Quoting, ...]:
     return Quoting.DOUBLED, Quoting.BACKSLASH
 
 
+def whole_file(file: File, header: Header) -> Part | None:
+    """The usual large file, which is unpacked UTF-8 with no quotes, goes to Arrow as it lies. None for any other."""
+    if not isinstance(file, Path) or file.suffix.lower() == ".gz" or header.encoding != "utf_8":
+        return None
+    with file.open("rb") as stream:
+        if header.separator == "::" or any(b'"' in block for block in iter(partial(stream.read, _SCAN_BYTES), b"")):
+            return None
+    with pa.OSFile(str(file)) as stream:
+        cells = _with_arrow(stream, header, quoted=False, skipped_lines=header.lines)
+    return (range(header.lines + 1, header.lines + 1 + len(cells[0])), cells) if cells else None
+
+
 def text_parts(file: File, texts: Iterator[str], header: Header, quoting: Quoting) -> Iterator[Part]:
     texts = chain([next(texts).split("\n", header.lines)[-1]], texts)
     if header.separator == "::":
@@ -64,11 +80,20 @@ def _parse_regular(text: str, header: Header, quoting: Quoting) -> list[pa.Chunk
         quoted and (quoting is Quoting.NONE or _has_stray_quote(text, header.separator))
     ):
         return None
+    cells = _with_arrow(pa.py_buffer((text + "\n" if quoted else text).encode()), header, quoted=quoted)
+    if not cells or not quoted:
+        return cells
+    if len(cells[0]) != text.count("\n") + 1:  # an open quote swallows lines, at the least the one added above
+        return None
+    return [column[:-1] for column in cells]
+
+
+def _with_arrow(source: Any, header: Header, *, quoted: bool, skipped_lines: int = 0) -> list[pa.ChunkedArray] | None:
     names = [str(place) for place in range(len(header.headings))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer((text + "\n" if quoted else text).encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES // 4),
+            source,
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines),
             pyarrow.csv.ParseOptions(delimiter=_delimiter(header), quote_char=quoted and '"', ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
@@ -77,10 +102,6 @@ def _parse_regular(text: str, header: Header, quoting: Quoting) -> list[pa.Chunk
         )
     except pa.ArrowInvalid:
         return None
-    if quoted:
-        if len(table) != text.count("\n") + 1:  # an open quote swallows lines, at the least the one added above
-            return None
-        table = table[:-1]
     return [table[str(place)] for place in header.places.values()]
 
 
