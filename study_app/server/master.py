@@ -5,7 +5,6 @@ import os
 import resource
 import runpy
 import socket
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,9 +33,6 @@ SETTINGS = {
     "loglevel": "warning",
 }
 OPEN_FILES = 8 * THREADS
-# A thread gives up the interpreter at each SQL statement. Python's default makes it wait 5 ms to get it back from a
-# busy thread, such as an export's.
-SWITCH_SECONDS = 0.001
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +57,6 @@ class Master(BaseApplication):  # type: ignore[misc]
     def serve(self) -> None:
         allow_open_files()
         threadpool_limits(1)
-        sys.setswitchinterval(SWITCH_SECONDS)
         self.has_started = True
         self.run()
 
