@@ -117,6 +117,10 @@ def test_faults_in_json_lines_are_named(read, text, message):
         lambda frame: frame.set_index("reviewerID"),
         lambda frame: frame.to_dict("list"),
         pa.Table.from_pandas,
+        lambda frame: {
+            **frame,
+            "asin": pa.array(frame["asin"].map(str).tolist(), pa.string_view()).dictionary_encode(),
+        },
     ],
 )
 def test_data_frames(shape):

@@ -70,6 +70,8 @@ def record_parts(table: Table, names: list[str]) -> Iterator[Part]:
 
 def _as_text(table: Table, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
+        if pa.types.is_dictionary(cells.type):  # Arrow cannot decode Polars' categories in one step
+            cells = cells.cast(TEXT)
         return cells.cast(pa.string()).fill_null("").cast(TEXT)
     except pa.ArrowException as error:
         raise InputError(f'{table}: the column "{name}" holds {cells.type}, not text or numbers.') from error
