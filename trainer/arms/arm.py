@@ -47,10 +47,12 @@ class Arm:
         enough = answers.asked + len(self.control_list) + self.format.size
         offered = np.asarray(self.questionnaire.questions(answers), np.int64)[..., :enough]
         wanted = without(without(offered, self.control_list), answers.items)
-        reserve = without(without(self.popularity.by_count[:enough], self.control_list), answers.items)
-        page = first(self.format.size, wanted, without(reserve, wanted))
-        if (page == NONE).any():
-            raise ValueError("Every item has been asked about.")
+        page = first(self.format.size, wanted)
+        if page.shape[1] < self.format.size or (page == NONE).any():
+            reserve = without(without(self.popularity.by_count[:enough], self.control_list), answers.items)
+            page = first(self.format.size, wanted, without(reserve, wanted))
+            if (page == NONE).any():
+                raise ValueError("Every item has been asked about.")
         return np.sort(page)
 
     def answer_next_page(self, answers: Answers, known: "csr_array") -> Answers:
