@@ -53,7 +53,7 @@ def _listen_at(path: Path) -> socket.socket:
             if probe.connect_ex(str(path)) == errno.ECONNREFUSED:  # left by a server that was killed
                 path.unlink()
     try:
-        listener = socket.create_server(str(path), family=socket.AF_UNIX, backlog=BACKLOG)  # type: ignore[arg-type]
+        listener = socket.create_server(str(path), family=socket.AF_UNIX, backlog=BACKLOG)
     except OSError as error:
         raise InputError(f"Cannot listen on {path}: {error.strerror}. Choose another path.") from error
     path.chmod(0o666)  # open to this machine's users, as a port on 127.0.0.1 is
