@@ -21,7 +21,8 @@ from study_app.api.messages import (
     SearchQuery,
     openapi,
 )
-from trainer.onboarding import AnsweredPages, InvalidAnswer, Onboarding
+from trainer.formats.coding import AnsweredPages, InvalidAnswer
+from trainer.onboarding import Onboarding
 from trainer.title_search import TitleSearch
 
 EXAMPLE = Path(__file__).with_name("example.html")
