@@ -59,11 +59,13 @@ class RunningTotals:
         latest, *marks = connection.execute(found).one()
         of_all, of_earlier = tuple(marks[: len(sums)]), tuple(marks[len(sums) :])
 
-        total: Total = kept
-        if of_earlier != fingerprint:
+        total: Total
+        if kept is None or of_earlier != fingerprint:
             total = query(connection, select(who).where(completed).subquery())
         elif of_all != fingerprint:
-            total = total + query(connection, select(who).where(completed, ~earlier).subquery())
+            total = kept + query(connection, select(who).where(completed, ~earlier).subquery())
+        else:
+            total = kept
         self._kept[name, query] = latest or 0.0, of_all, total
         return total
 
