@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from study_app.analysis.opening import Opening, opening
 from study_app.analysis.stats.inference import Contrast, Rule, contrasts, primary_pairs_contrast
-from study_app.analysis.stats.ratios import Cell, cell, ratio
+from study_app.analysis.stats.ratios import Level, cell, ratio
 from study_app.settings import Settings
 from study_app.settings.outcomes import AnalysisPlan
 from study_app.tidy.measures import TABLE4_MEASURES, TABLE5_MEASURES, Measure
 from study_app.tidy.tallies import Tallies
 
-Cells = dict[str, dict[str, Cell]]  # by recommender, then outcome
+Cells = dict[str, dict[str, Level]]  # by recommender, then outcome
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class LiveResults:
     contrast: Contrast | None  # the primary one; None until it has a live interval
     table4: Cells  # of the arms that ask for ratings
     table5: Cells
-    others: dict[str, dict[str, Cell]]  # every further outcome that has data: by outcome, then recommender
+    others: dict[str, dict[str, Level]]  # every further outcome that has data: by outcome, then recommender
     contrasts: dict[str, Contrast]  # the primary pair's contrast, for each outcome that has a live interval
 
 
@@ -52,5 +52,5 @@ def live_results(tallies: Tallies, settings: Settings) -> LiveResults:
     )
 
 
-def _by_recommender(cells: dict[str, dict[str, Cell]], outcomes: Sequence[str]) -> Cells:
+def _by_recommender(cells: dict[str, dict[str, Level]], outcomes: Sequence[str]) -> Cells:
     return {name: {outcome: cells[outcome][name] for outcome in outcomes} for name in cells.get(outcomes[0], {})}

@@ -7,7 +7,7 @@ import pytest
 
 from trainer.arms.contract import ArmContract
 from trainer.arms.questionnaires.greedy_slim import GreedySlim
-from trainer.arms.recommenders.ease import Ease
+from trainer.arms.recommenders.ease import EaseRecommender
 from trainer.arms.registry import RECOMMENDERS
 
 
@@ -68,7 +68,7 @@ def test_simple_methods_ask_in_every_format_that_shows_items(method, format, tmp
     keep(contract_for(method, format), tmp_path)
 
 
-class ReadsOnlyTheFirstItems(Ease):
+class ReadsOnlyTheFirstItems(EaseRecommender):
     @classmethod
     def fit(cls, training, parameters):
         return super().fit(replace(training, reach=training.readable[:-1]), parameters)

@@ -34,7 +34,7 @@ def plain_ease(items):
 def test_ease_gives_an_item_outside_the_model_the_row_that_it_would_have_inside(monkeypatch, modelled):
     monkeypatch.setattr(ease, "MODELLED_ITEMS", modelled)
     order = np.argsort(-(RATINGS > 0).sum(axis=0), kind="stable")
-    inside, found = order[:modelled], weights(ease.Ease, penalty=50)
+    inside, found = order[:modelled], weights(ease.EaseRecommender, penalty=50)
     assert found[np.ix_(inside, inside)] == pytest.approx(plain_ease(inside), abs=1e-6)
     for item in order[modelled:]:
         assert found[item, inside] == pytest.approx(plain_ease([*inside, item])[-1, :-1], abs=1e-6)
@@ -44,7 +44,7 @@ def test_ease_recommends_from_the_long_tail_however_long_the_short_head(monkeypa
     monkeypatch.setattr(ease, "MODELLED_ITEMS", 4)
     tail = long_tail((RATINGS > 0).sum(axis=0))
     assert (~tail).sum() > 4
-    assert weights(ease.Ease, penalty=50)[:, tail].any(axis=0).sum() == 2
+    assert weights(ease.EaseRecommender, penalty=50)[:, tail].any(axis=0).sum() == 2
 
 
 def largest(values, count):
@@ -67,10 +67,10 @@ def test_slim_stores_the_rows_of_the_items_that_can_be_asked_about():
 
 
 def test_many_rows_keep_their_largest_weights(monkeypatch):
-    whole = weights(ease.Ease, penalty=50)
+    whole = weights(ease.EaseRecommender, penalty=50)
     monkeypatch.setattr(rows, "STORED_WEIGHTS", 30 * 6)
     monkeypatch.setattr(rows, "LEAST_ROW", 1)
-    assert np.array_equal(weights(ease.Ease, penalty=50), largest(whole, 6))
+    assert np.array_equal(weights(ease.EaseRecommender, penalty=50), largest(whole, 6))
 
 
 @pytest.mark.parametrize(
@@ -78,13 +78,13 @@ def test_many_rows_keep_their_largest_weights(monkeypatch):
     [
         ({"method": "pop"}, "pop", ["Pop"]),
         ({"method": "pop", "recommender": "slim"}, "pop", ["MostRated", "Slim"]),
-        ({"method": "pop", "format": "search"}, "search", ["NoQuestions", "Ease"]),
+        ({"method": "pop", "format": "search"}, "search", ["NoQuestions", "EaseRecommender"]),
         ({"method": "bandit", "recommender": "bandit"}, "bandit", ["Bandit"]),
-        ({"method": "pop", "recommender": ["ease", "slim"]}, "pop", ["MostRated", "Ease", "Slim"]),
-        ({"method": "gslim", "recommender": ["gslim", "ease"]}, "gslim", ["GreedySlim", "Ease"]),
+        ({"method": "pop", "recommender": ["ease", "slim"]}, "pop", ["MostRated", "EaseRecommender", "Slim"]),
+        ({"method": "gslim", "recommender": ["gslim", "ease"]}, "gslim", ["GreedySlim", "EaseRecommender"]),
         ({"method": "bandit", "format": "search"}, "search", ["NoQuestions", "WeightedUsers"]),
         ({"method": "gslim", "format": "search", "recommender": "itemknn"}, "search", ["NoQuestions", "ItemKnn"]),
-        ({"format": "search"}, "search", ["NoQuestions", "Ease"]),
+        ({"format": "search"}, "search", ["NoQuestions", "EaseRecommender"]),
     ],
 )
 def test_what_is_fitted_for_a_pairing(options, method, classes):

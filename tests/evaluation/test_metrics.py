@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.stats import ttest_1samp
 
-from trainer.evaluation.intervals import Estimate, estimate
+from trainer.evaluation.intervals import MeanWithInterval, estimate
 from trainer.evaluation.metrics import accuracy
 
 
@@ -59,5 +59,5 @@ def test_the_interval_is_students_and_repeating_the_same_users_does_not_narrow_i
 
 
 def test_too_few_users_give_no_interval_or_no_value():
-    assert estimate(np.array([0.5, np.nan]), np.arange(2)) == Estimate(0.5, None, None, 1, 1)
-    assert estimate(np.array([np.nan]), np.arange(1)) == Estimate(None, None, None, 0, 1)
+    assert estimate(np.array([0.5, np.nan]), np.arange(2)) == MeanWithInterval(0.5, None, None, 1, 1)
+    assert estimate(np.array([np.nan]), np.arange(1)) == MeanWithInterval(None, None, None, 0, 1)

@@ -30,7 +30,7 @@ BUILT_IN = {
     SEARCH: "trainer.arms.questionnaires.simple:NoQuestions",
 }
 RECOMMENDERS = {
-    "ease": "trainer.arms.recommenders.ease:Ease",
+    "ease": "trainer.arms.recommenders.ease:EaseRecommender",
     "slim": "trainer.arms.recommenders.slim:Slim",
     "itemknn": "trainer.arms.recommenders.itemknn:ItemKnn",
     "bandit": "trainer.arms.recommenders.bandit:WeightedUsers",

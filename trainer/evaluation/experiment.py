@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from trainer.arms import Arm, FloatArray, IntArray, Popularity, Training
 from trainer.errors import InputError
-from trainer.evaluation.intervals import Estimate, estimate
+from trainer.evaluation.intervals import MeanWithInterval, estimate
 from trainer.evaluation.recipe import Recipe
 from trainer.evaluation.replay import POOLS, Checkpoint, replay
 from trainer.evaluation.splits import LEAST_USERS, Newcomers, hold_out, interleaved, set_aside
@@ -31,7 +31,7 @@ NOVELTIES = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 
 @dataclass(frozen=True)
-class Entry:
+class EvaluatedArm:
     """An arm with one of its recommenders."""
 
     name: str  # the arm's, or ARM/RECOMMENDER for a further one
@@ -67,7 +67,7 @@ class Experiment:
         return cls(arms, [plan.questions], seed=plan.seed, aim=aim, control=plan.control_length)
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, EvaluatedArm]:
         entries = {}
         for name, options in self.arms.items():
             recipe, counts = Recipe.of(name, options, self.beside), list(self.questions)
@@ -80,7 +80,7 @@ class Experiment:
             main_count = min(counts, key=lambda count: abs(count - usual))
             for number, recommender in enumerate(recipe.pairing.readers):
                 label = f"{name}/{recommender}" if number else name
-                entries[label] = Entry(label, recipe, recommender, counts, main_count)
+                entries[label] = EvaluatedArm(label, recipe, recommender, counts, main_count)
         return entries
 
     def recipes(self) -> list[Recipe]:
@@ -134,10 +134,10 @@ class Evaluation:
     values: Mapping[Cell, FloatArray] = field(repr=False)  # one for each of `users`; NaN if left out
     choices: Sequence[Choice] = field(repr=False)
 
-    def mean(self, cell: Cell) -> Estimate:
+    def mean(self, cell: Cell) -> MeanWithInterval:
         return estimate(self.values[cell], self.users)
 
-    def difference(self, cell: Cell, other: Cell) -> Estimate:
+    def difference(self, cell: Cell, other: Cell) -> MeanWithInterval:
         """The first minus the second, paired over the users who count in both."""
         return estimate(self.values[cell] - self.values[other], self.users)
 
@@ -176,7 +176,7 @@ def evaluate(matrix: csr_array, experiment: Experiment, items: Sequence[Item] = 
 
 
 def _test(
-    arm: Arm, entry: Entry, newcomers: Newcomers, protocols: Sequence[Targets], seed: int
+    arm: Arm, entry: EvaluatedArm, newcomers: Newcomers, protocols: Sequence[Targets], seed: int
 ) -> dict[Cell, FloatArray]:
     """Replay the test users, who come once for each protocol. Novelty is reported under the first protocol alone."""
     checkpoints = [Checkpoint(count, pool) for count in sorted({0, *entry.counts}) for pool in POOLS]

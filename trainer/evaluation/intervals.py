@@ -9,7 +9,7 @@ from trainer.arms import FloatArray, IntArray
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MeanWithInterval:
     value: float | None  # None without users
     low: float | None  # None with fewer than two
     high: float | None
@@ -17,7 +17,7 @@ class Estimate:
     left_out: int  # for having nothing to find
 
 
-def estimate(values: FloatArray, users: IntArray) -> Estimate:
+def estimate(values: FloatArray, users: IntArray) -> MeanWithInterval:
     """Average the values that are not NaN, with a t interval.
 
     A user who is tested in several splits counts as one cluster, so repeating splits cannot narrow the interval
@@ -26,11 +26,11 @@ def estimate(values: FloatArray, users: IntArray) -> Estimate:
     counted = ~np.isnan(values)
     sizes = int(counted.sum()), int((~counted).sum())
     if not counted.any():
-        return Estimate(None, None, None, *sizes)
+        return MeanWithInterval(None, None, None, *sizes)
     mean = float(values[counted].mean())
     totals = np.bincount(np.unique(users[counted], return_inverse=True)[1], values[counted] - mean)
     if (clusters := len(totals)) < 2:
-        return Estimate(mean, None, None, *sizes)
+        return MeanWithInterval(mean, None, None, *sizes)
     error = np.sqrt(clusters / (clusters - 1) * (totals**2).sum()) / counted.sum()
     margin = float(stdtrit(clusters - 1, 0.975) * error)
-    return Estimate(mean, mean - margin, mean + margin, *sizes)
+    return MeanWithInterval(mean, mean - margin, mean + margin, *sizes)

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from trainer.evaluation.experiment import METRICS, Cell, Evaluation, Experiment, Targets
-from trainer.evaluation.intervals import Estimate
+from trainer.evaluation.intervals import MeanWithInterval
 from trainer.evaluation.paper import Published
 from trainer.evaluation.recipe import describe
 from trainer.evaluation.records import records
@@ -52,7 +52,7 @@ def _number(value: float | None, style: str = ".4f") -> str:
     return MISSING if value is None else re.sub(r"\b0\.", ".", format(value, style)).replace("-", "−")
 
 
-def _interval(estimate: Estimate, style: str = ".4f") -> str:
+def _interval(estimate: MeanWithInterval, style: str = ".4f") -> str:
     if estimate.value is None or estimate.high is None:
         return _number(estimate.value, style)
     return f"{_number(estimate.value, style)} ±{_number(estimate.high - estimate.value, '.3f')}"

@@ -19,7 +19,7 @@ FIRST_CONDENSING = 32  # storing the excess pays from this round on. Its zeros a
 
 
 @dataclass(frozen=True)
-class GreedySlim:
+class FilledRows:
     questions: NDArray[np.intp]  # the items whose rows were filled, in order
     sparse_weights: csr_array  # those rows of W, float32: questions × items
     drops: Floats  # how much each row lowered the SLIM loss
@@ -37,7 +37,7 @@ class GreedySlim:
         return csr_array((entries.data, (self.questions[entries.row], entries.col)), (entries.shape[1],) * 2)
 
 
-def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray[np.bool_] | None = None) -> GreedySlim:
+def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray[np.bool_] | None = None) -> FilledRows:
     """Fill up to `rows` rows of W, for askable items only. Fewer come back when no row lowers the loss any more.
 
     With R = Xᵀ(X − XW), row i would get w_ij = max(R_ij − λ1/2, 0) / (λF + G_ii) for j ≠ i, and would lower the loss by
@@ -72,7 +72,7 @@ def greedy_slim(gram: Gram, *, l1: float, lf: float, rows: int, askable: NDArray
             advance(1)
     entries = np.concatenate(weights), np.concatenate(columns), np.cumsum([len(row) for row in weights])
     filled = csr_array(entries, (len(questions), len(gram.diagonal)), np.float32).sorted_indices()
-    return GreedySlim(np.array(questions, np.intp), filled, np.array(drops), empty_loss - np.cumsum(drops))
+    return FilledRows(np.array(questions, np.intp), filled, np.array(drops), empty_loss - np.cumsum(drops))
 
 
 def leaders(drops_of: Callable[[NDArray[np.intp], float], Floats], bounds: Floats, noise: float) -> NDArray[np.intp]:

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from trainer.arms import FloatArray, IntArray, Training
 from trainer.errors import InputError
-from trainer.evaluation.intervals import Estimate, estimate
+from trainer.evaluation.intervals import MeanWithInterval, estimate
 from trainer.evaluation.replay import POOLS
 from trainer.evaluation.search import Point, best_first, search
 from trainer.options.arms import Pool
@@ -75,12 +75,14 @@ class Comparison:
     def runs_of(self, model: str, kind: Input) -> list[Run]:
         return [run for run in self.runs if (run.model, run.input) == (model, kind)]
 
-    def mean(self, model: str, kind: Input, pool: Pool, metric: str, n: int, stars: float | None = None) -> Estimate:
+    def mean(
+        self, model: str, kind: Input, pool: Pool, metric: str, n: int, stars: float | None = None
+    ) -> MeanWithInterval:
         """HR or ARHR over all splits. With `stars`, over the users whose hidden rating that is: HR is then rHR."""
         counted = slice(None) if stars is None else self.stars == stars
         return estimate(self._values(model, kind, pool, metric, n)[counted], self.users[counted])
 
-    def difference(self, model: str, kind: Input, pool: Pool, metric: str, n: int) -> Estimate:
+    def difference(self, model: str, kind: Input, pool: Pool, metric: str, n: int) -> MeanWithInterval:
         """This entrant's HR or ARHR minus the first one's, paired by user."""
         own, first = (self._values(*entrant, pool, metric, n) for entrant in ((model, kind), self.entrants[0]))
         return estimate(own - first, self.users)

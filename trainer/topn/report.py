@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trainer.evaluation.intervals import Estimate
+from trainer.evaluation.intervals import MeanWithInterval
 from trainer.evaluation.recipe import describe
 from trainer.evaluation.replay import POOL_NAMES, POOLS
 from trainer.options.arms import Pool
@@ -67,7 +67,7 @@ def _record(run: Run, trial: TimedFit) -> Record:
     return {"model": run.model, "input": run.input, "seed": run.seed, **measured, **trial.parameters}
 
 
-def _cell(mean: Estimate, interval: bool = False) -> str:
+def _cell(mean: MeanWithInterval, interval: bool = False) -> str:
     if mean.value is None:
         return "–"
     margin = f" ± {mean.high - mean.value:.3f}" if interval and mean.high is not None else ""

@@ -17,7 +17,7 @@ class Written:
     text: str
 
 
-Entry = Written | str | int
+CellValue = Written | str | int
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Exhibit:
     name: str  # of its files
     title: str
     note: str
-    rows: list[dict[str, Entry]]  # by heading
+    rows: list[dict[str, CellValue]]  # by heading
     labels: int = 1  # the first columns hold words, and the others numbers
     stamp: str = ""  # such as "simulated data"
 
@@ -51,7 +51,7 @@ def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", " ".join(text.split()))
 
 
-def _written(entry: Entry) -> Written:
+def _written(entry: CellValue) -> Written:
     if isinstance(entry, Written):
         return entry
     return Written(entry, entry if isinstance(entry, str) else f"{entry:,}")

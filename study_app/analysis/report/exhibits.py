@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from study_app.analysis import paper
 from study_app.analysis.answers import QuestionSummary
-from study_app.analysis.report.exhibit import Entry, Exhibit, Written
+from study_app.analysis.report.exhibit import CellValue, Exhibit, Written
 from study_app.analysis.report.wording import interval_name, stamp
 from study_app.analysis.results import Outcomes, Results
 from study_app.analysis.stats.inference import Contrast, Pooled
@@ -14,7 +14,7 @@ from study_app.tidy.measures import FAMILIES, MEASURES, Family, Measure
 from study_app.tidy.names import CONTROL
 from study_app.tidy.numbers import NO_DATA, capitalised, counted, decimal, listing, p_clause, p_text, percent
 
-Row = dict[str, Entry]
+Row = dict[str, CellValue]
 
 NOT_APPLICABLE = Written(None, "–")
 NO_VARIATION = Written(None, "no variation")
@@ -206,9 +206,9 @@ def _sample(results: Results) -> Exhibit:
 
 def _replies(summary: QuestionSummary) -> list[Row]:
     """Return a row for each option in the order offered, the unchosen ones too, and a column for each arm."""
-    columns: dict[str, list[tuple[str, Entry]]] = {}
+    columns: dict[str, list[tuple[str, CellValue]]] = {}
     for arm, each in summary.arms.items():
-        lines: list[tuple[str, Entry]] = [
+        lines: list[tuple[str, CellValue]] = [
             (label, Written(n, f"{n:,} ({n / each.answered:.0%})" if n else "0")) for label, n in each.counts.items()
         ]
         if each.mean:

@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 
 from study_app.analysis.stats.estimates import ALPHA, Estimate, Ratio
-from study_app.analysis.stats.ratios import Cell, cell, difference, sides
+from study_app.analysis.stats.ratios import Level, cell, difference, sides
 from study_app.analysis.stats.sequential import live_margin, live_p
 from study_app.settings.outcomes import AnalysisPlan, Sides, is_paired
 from study_app.tidy.flow import Flow
@@ -23,7 +23,7 @@ RESAMPLES = 99_999  # for Fisher's test of three or more arms
 
 
 @dataclass(frozen=True)
-class Pooled(Cell):
+class Pooled(Level):
     """A cell with its 95% interval, and the number of participants behind it."""
 
     participants: int

@@ -14,16 +14,16 @@ from study_app.tidy.tallies import FEEDBACK_COUNTS, RATING_COUNTS, Numbers, Tall
 
 
 @dataclass(frozen=True)
-class Cell:
+class Level:
     value: float | None  # in the natural unit
     numerator: float  # of a time, the sum of the logarithms
     denominator: int
 
 
-def cell(parts: Ratio, measure: Measure) -> Cell:
+def cell(parts: Ratio, measure: Measure) -> Level:
     total = float(parts.numerator.sum())
     numerator = int(total) if total.is_integer() else total
-    return Cell(measure.natural(parts.value), numerator, int(parts.denominator.sum()))
+    return Level(measure.natural(parts.value), numerator, int(parts.denominator.sum()))
 
 
 def ratio(tallies: Tallies, measure: Measure, recommender: str, *, beside: str = CONTROL) -> Ratio:

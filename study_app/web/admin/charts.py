@@ -7,7 +7,7 @@ from math import ceil, inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from study_app.analysis.stats.ratios import Cell
+from study_app.analysis.stats.ratios import Level
 from study_app.storage.overview import Finishers
 from study_app.tidy.measures import Measure
 from study_app.tidy.numbers import duration
@@ -56,7 +56,7 @@ def funnel(arms: Mapping[str, Progress], pages: Mapping[str, int]) -> Chart:
     return Chart(lines, ["Consent", "Last page"], ["100%", "50%", "0"])
 
 
-def full_bar(measure: Measure, cells: Mapping[str, Cell]) -> float:
+def full_bar(measure: Measure, cells: Mapping[str, Level]) -> float:
     """The value that fills a bar: the end of the outcome's scale or, where it has none, the largest value."""
     if measure.kind != "time" and 0 < measure.bounds[1] < inf:
         return measure.bounds[1]

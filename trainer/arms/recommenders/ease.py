@@ -20,7 +20,7 @@ from trainer.parallel import spans
 MODELLED_ITEMS = 2_000
 
 
-class Ease(ItemRows):
+class EaseRecommender(ItemRows):
     space: ClassVar[Mapping[str, Parameter]] = {"penalty": Parameter(powers_of_two(4, 24)[::2], minimum=1)}
 
     @classmethod
