@@ -117,7 +117,7 @@ def test_back_a_reload_and_a_cut_reply_leave_one_whole_record(start_browser, app
         connection.cutting = True
         person.send(rating=3)
         person.wait_for(".problem")
-        assert "cannot tell whether your answer was stored" in person.read(".problem")
+        assert "No reply came" in person.read(".problem")
         connection.cutting = False
         person.send(rating=5)
         person.wait_for_step(3)
