@@ -24,7 +24,8 @@ ITEM_HEADINGS = (
 )
 ARTIST_HEADINGS = (*_headings("artist", "artists"), "artist_name")  # the item only where a table names nothing finer
 
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]00?)?")
+_PLAIN_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_WHOLE = re.compile(rf"({_PLAIN_WHOLE.pattern})(?:[.,]00?)?")
 _REFORMATTED = re.compile(r"\d([.,]\d+)?E[+-]\d+|\d[.,]\d+e[+-]?\d+|[1-9]\d{0,2}([,.'\s]\d{3})+([.,]\d+)?")
 _MISSING = re.compile(r"|n/a|NA|nan|null|None|#[A-Z/0]+[!?]|#N/A", re.I)
 
@@ -49,7 +50,12 @@ def plain_imdb_id(cell: str) -> str:
 
 def index_ids(sheet: Sheet, column: str) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """The ascending distinct ids, and each row's place among them."""
-    ids = sheet.distinct(column, plain_id, object)
-    distinct, places = np.unique(ids.astype(np.int64) if all(map(_WHOLE.fullmatch, ids)) else ids, return_inverse=True)
-    _, codes = sheet.codes(column)
+    cells, codes = sheet.codes(column)
+    if all(map(_PLAIN_WHOLE.fullmatch, cells)):  # as in published files, where respelling each id would be wasted
+        ids: NDArray[Any] = np.fromiter(map(int, cells), np.int64)
+    else:
+        ids = sheet.distinct(column, plain_id, object)
+        if all(map(_PLAIN_WHOLE.fullmatch, ids)):
+            ids = ids.astype(np.int64)
+    distinct, places = np.unique(ids, return_inverse=True)
     return distinct.astype(str) if distinct.dtype == object else distinct, places.astype(np.int32)[codes]

@@ -22,6 +22,7 @@ from trainer.sheets.sheet import TEXT, Part
 _UNIT_SEPARATOR = "\x1f"  # stands in for "::", as both parsers split at one character
 _ROWS_AT_ONCE = 100_000
 _SCAN_BYTES = 2**16
+_ARROW_BLOCK_BYTES = 2**22  # each block lists its distinct cells, and fewer lists are quicker to join
 
 
 class Quoting(Enum):
@@ -93,7 +94,7 @@ def _with_arrow(source: Any, header: Header, *, quoted: bool, skipped_lines: int
     try:
         table = pyarrow.csv.read_csv(
             source,
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines, block_size=_ARROW_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(delimiter=_delimiter(header), quote_char=quoted and '"', ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
