@@ -44,7 +44,7 @@ def _values_to_try(settings: Assignments) -> dict[str, dict[str, list[float]]]:
 
 @click.command(context_settings={"show_default": True})
 @source_argument
-@click.option("--models", callback=_names, help=f"Some of {', '.join(MODELS)}.  [default: all that can run]")
+@click.option("--models", callback=_names, help=f"Some of {', '.join(MODELS)}.  [default: all but gslim]")
 @click.option("--input", "kind", type=click.Choice([*INPUTS, "both"]), default="binary", help="What models learn from.")
 @click.option("--n", default="5,10,15,20,25", callback=_lengths, help="The lengths of the lists.")
 @click.option(

@@ -122,7 +122,8 @@ def test_a_model_that_cannot_run_is_left_out_unless_it_was_asked_for(monkeypatch
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(MODELS, "wrmf", replace(MODELS["wrmf"], package="absent_package"))
     monkeypatch.setitem(MODELS, "bprmf", replace(MODELS["bprmf"], package="broken_package"))
-    assert {name for name, _ in ComparisonPlan().entrants(30_000)} == set(MODELS) - {"wrmf", "bprmf", "bprknn"}
+    left_out = {"wrmf", "bprmf", "bprknn", "gslim"}  # the last runs only when it is named
+    assert {name for name, _ in ComparisonPlan().entrants(30_000)} == set(MODELS) - left_out
     assert "pip install absent_package" in caplog.text and "libgomp.so.1" in caplog.text
     with pytest.raises(InputError, match="at most 20,000 items"):
         ComparisonPlan(["bprknn"]).entrants(30_000)

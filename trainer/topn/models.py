@@ -36,6 +36,7 @@ class Model:
     reads_ratings: bool = True
     package: str | None = None  # an extra that it needs
     most_items: float = inf
+    by_default: bool = True  # whether it is compared when no models are named
 
     def obstacle(self, items: int) -> str | None:
         """Why the model cannot run on this many items, if so."""
@@ -65,6 +66,7 @@ MODELS = {
             "l1": Axis((0.0, 1.0, 4.0, 16.0, 64.0, 256.0), 4, PRODUCT_OF_STARS),
             "lf": Axis((64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0), 4096, PRODUCT_OF_STARS),
         },
+        by_default=False,  # Ning and Karypis do not have it, and tuning it takes minutes
     ),
     "itemknn": Model(fits.fit_itemknn, {"neighbours": Axis(_NEIGHBOURS, 20)}),
     "itemprob": Model(

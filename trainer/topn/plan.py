@@ -17,7 +17,7 @@ INPUTS: tuple[Input, ...] = ("binary", "ratings")
 
 @dataclass(frozen=True)
 class ComparisonPlan:
-    models: Sequence[str] | None = None  # None is every model that can run
+    models: Sequence[str] | None = None  # None is every default model that can run
     inputs: Sequence[Input] = ("binary",)
     n: Sequence[int] = (5, 10, 15, 20, 25)  # the lists' lengths
     settings: Mapping[str, Mapping[str, Sequence[float]]] = field(default_factory=dict)  # by model: values to try
@@ -44,7 +44,8 @@ class ComparisonPlan:
     def entrants(self, items: int) -> list[tuple[str, Input]]:
         """Each model with each input. One that ignores the ratings' values runs on binary input alone."""
         entrants: list[tuple[str, Input]] = []
-        for name in dict.fromkeys(self.models or MODELS):
+        usual = [name for name, model in MODELS.items() if model.by_default or name in self.settings]
+        for name in dict.fromkeys(self.models or usual):
             if not (obstacle := MODELS[name].obstacle(items)):
                 entrants += [(name, kind) for kind in (self.inputs if MODELS[name].reads_ratings else INPUTS[:1])]
             elif self.models:
