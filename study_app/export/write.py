@@ -67,7 +67,7 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, 
     folder.mkdir(parents=True, exist_ok=True)
     with study.database.snapshot() as connection:
         state = control.read(connection)
-        settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection)
+        settings, catalogue = settings_of_record(study, state), _catalogue_of_record(study, connection, state)
         who = tidy.people(settings, kinds, blind=blind)
         pages = pages_of(settings, _Items((item.id, item) for item in (catalogue.items if catalogue else ())))
         popularity = cache(partial(_popularity, catalogue))
@@ -87,12 +87,11 @@ def _write_files(study: Study, folder: Path, kinds: Sequence[str], blind: bool, 
     write_table(folder / "codebook.csv", describe.CODEBOOK_COLUMNS, describe.codebook_rows(tables))
 
 
-def _catalogue_of_record(study: Study, connection: Connection) -> Bundle | None:
+def _catalogue_of_record(study: Study, connection: Connection, state: control.Control) -> Bundle | None:
     """The items that the participants saw. The answers are in the database, and can be exported without them."""
-    served = control.read(connection).bundle_hash
     try:
         catalogue = load_bundle(study.folder / BUNDLE, only=())  # no arm, poster or own code
-        if catalogue.manifest.hash != served and moderation.has_real_answers(connection):
+        if catalogue.manifest.hash != state.bundle_hash and moderation.has_real_answers(connection):
             raise InputError(
                 "This is not the bundle that the participants saw. "
                 "Take that one from a backup, with `gslim restore BACKUP STUDY --bundle-only`."

@@ -1,4 +1,4 @@
-"""Who is under way, who is idle and who holds a place. Admission, the dashboard and the export all ask here."""
+"""Who is under way and who holds a place. Admission, the dashboard and the export all ask here."""
 
 import time
 from collections.abc import Collection
@@ -31,10 +31,6 @@ def under_way(idle_minutes: float) -> ColumnElement[bool]:
     return and_(_unfinished, _p.active_at > minutes_ago(idle_minutes))
 
 
-def idle(idle_minutes: float) -> ColumnElement[bool]:
-    return and_(_unfinished, _p.active_at <= minutes_ago(idle_minutes))
-
-
 def holds_place(idle_minutes: float) -> ColumnElement[bool]:
     return and_(under_way(idle_minutes), or_(_p.steps_done > 0, _p.active_at > minutes_ago(BARE_CONSENT_MINUTES)))
 
@@ -47,7 +43,3 @@ def places(connection: Connection, arms: Collection[str], idle_minutes: float) -
     query = select(*(func.count().filter(_p.arm == arm, state) for arm in arms for state in states)).where(*counted)
     counts = iter(connection.execute(query).one())
     return {arm: Places(finished=next(counts), held=next(counts)) for arm in arms}
-
-
-def count_under_way(connection: Connection, idle_minutes: float) -> int:
-    return connection.execute(select(func.count()).where(_p.kind == "real", under_way(idle_minutes))).scalar_one()

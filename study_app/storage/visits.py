@@ -15,8 +15,7 @@ from sqlalchemy import Connection, Row, Subquery, and_, bindparam, delete, exist
 from study_app.protocol.steps import Slot, Step
 from study_app.protocol.summary import FinisherSummary
 from study_app.storage.tables import TALLY_COLUMNS, participants, scores, slots, steps, tokens
-
-ROWS_AT_ONCE = 1000
+from study_app.storage.tidy import ROWS_AT_ONCE
 
 
 class Visit(NamedTuple):

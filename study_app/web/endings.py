@@ -26,8 +26,8 @@ def page(token: str, visit: Visit, **values: Any) -> str | None:
     if visit.withdrawn:
         with study.database.read() as connection:
             receipt = receipts.find(connection, own_code=own_code(study, token))
-        return withdrawn_page(receipt, **_banner(visit))
-    values |= {"token": token, "visit": visit} | _banner(visit)
+        return withdrawn_page(receipt, **banner(visit))
+    values |= {"token": token, "visit": visit} | banner(visit)
     if visit.finished_at:
         back = recruitment.way_back("completion", visit.recruitment_id, visit.receipt)
         return render_template("participant/thanks.html", back=back, **values)
@@ -54,7 +54,7 @@ def withdraw(token: str) -> ResponseReturnValue:
     if request.method == "POST":
         erased = erasure.withdraw(site.study, visit)
         return redirect(link if erased else url_for(".withdraw", token=token), 303)
-    values = {"link": link, "visit": visit, "remembers": site.remembers} | _banner(visit)
+    values = {"link": link, "visit": visit, "remembers": site.remembers} | banner(visit)
     return render_template("participant/withdraw.html", **values)
 
 
@@ -66,5 +66,6 @@ def mend_link() -> ResponseReturnValue | None:
     return None
 
 
-def _banner(visit: Visit) -> dict[str, Any]:
+def banner(visit: Visit) -> dict[str, Any]:
+    """What the layout needs to mark a rehearsal. Only a preview is told its arm."""
     return {"kind": visit.kind, "preview_arm": visit.arm if visit.kind == "preview" else None}

@@ -57,13 +57,12 @@ def _step(token: str, place: Place, **values: object) -> str:
     return render_template(
         f"participant/{page.template}",
         token=token,
-        kind=visit.kind,
-        preview_arm=visit.arm if visit.kind == "preview" else None,
         number=step.number,
         position=step.position,
         place=study.path.place(visit.arm, step),
         places=len(study.path.outline_of(visit.arm)),
         given=given,
+        **endings.banner(visit),
         **page.view(step, place.journey(study), given),
         **values,
     )
