@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cache, partial
 from itertools import chain
@@ -51,10 +51,9 @@ def write_payments(study: Study, file: TextIO, *, blind: bool = False) -> None:
     names = [column.name for column in PAYMENT_COLUMNS]
     with study.database.snapshot() as connection:
         settings = settings_of_record(study, control.read(connection))
-        people = tidy.payment_rows(connection, tidy.people(settings, ["real"], blind=blind))
+        people = tidy.payment_rows(connection, tidy.people(settings, ["real"], blind=blind), names)
         withdrawn = (_as_person(receipt, blind) for receipt in receipts.all_receipts(connection))
-        records = chain[Mapping[Any, Any]](people, withdrawn)
-        write_csv(file, PAYMENT_COLUMNS, ([record.get(name) for name in names] for record in records))
+        write_csv(file, PAYMENT_COLUMNS, chain(people, ([each.get(name) for name in names] for each in withdrawn)))
 
 
 def _as_person(receipt: receipts.Receipt, blind: bool) -> dict[str, object]:

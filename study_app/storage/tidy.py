@@ -1,12 +1,12 @@
 """The tidy tables as queries. The export writes them out and the dashboard sums them up, so the two agree."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    RowMapping,
     Select,
     Subquery,
     and_,
@@ -125,12 +125,11 @@ def demographic_rows(connection: Connection, who: Subquery) -> Iterator[Sequence
         yield from ((code, arm, name, value) for name, value in facts.items())
 
 
-def payment_rows(connection: Connection, who: Subquery) -> Iterator[RowMapping]:
+def payment_rows(connection: Connection, who: Subquery, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
     """Everyone who finished, excluded or not, and then those who are under way."""
-    query = select(who).where(or_(who.c.finished == 1, who.c.under_way == 1))
-    query = query.order_by(who.c.finished_at.nulls_last(), who.c.id)
-    yield from connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).mappings()
+    query = select(*(who.c[name] for name in columns)).where(or_(who.c.finished == 1, who.c.under_way == 1))
+    return _stream(connection, query.order_by(who.c.finished_at.nulls_last(), who.c.id))
 
 
 def _stream(connection: Connection, query: Select[Any]) -> Iterator[Sequence[Any]]:
-    yield from connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE))
+    return chain.from_iterable(connection.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions())

@@ -2,7 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+from io import StringIO
 from itertools import islice
 from typing import Any, TextIO
 
@@ -13,6 +15,7 @@ from study_app.tidy.columns import TidyColumn
 ENCODING = "utf-8-sig"  # without the byte order mark, Excel garbles accents
 
 _BATCH = 256  # rows that are formatted column by column, which is several times faster for times
+_REMEMBERED = 4096  # cells of a column. Most values repeat
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n'")  # with the guard itself, so that a reader can always take one off
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -27,21 +30,27 @@ def utc(seconds: float) -> str:
 
 
 def write_csv(file: TextIO, columns: Sequence[TidyColumn], rows: Iterable[Sequence[Any]]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(column.name for column in columns)
-    rows = iter(rows)
+    csv.writer(file).writerow(column.name for column in columns)
+    formatters, rows = [_formatter(column) for column in columns], iter(rows)
     while batch := list(islice(rows, _BATCH)):
-        by_column = zip(columns, zip(*batch, strict=True), strict=True)
-        writer.writerows(zip(*(_cells(column, values) for column, values in by_column), strict=True))
+        cells = (formatter(values) for formatter, values in zip(formatters, zip(*batch, strict=True), strict=True))
+        csv.writer(text := StringIO()).writerows(zip(*cells, strict=True))
+        file.write(text.getvalue())
 
 
-def _cells(column: TidyColumn, values: Sequence[Any]) -> list[str]:
-    if column.type == "string":
-        return [guarded(value) if value else "" for value in values]
+def _formatter(column: TidyColumn) -> Callable[[Sequence[Any]], Iterable[str]]:
+    """Return a function from some of the column's values to their cells."""
     if column.type == "datetime":
-        return _times(values)
-    layout = "d" if column.type == "integer" else ".15g" if column.decimals is None else f".{column.decimals}f"
-    return ["" if value is None else format(value, layout) for value in values]
+        return _times
+    layout = "d" if column.type == "integer" else "z.15g" if column.decimals is None else f"z.{column.decimals}f"
+
+    @lru_cache(_REMEMBERED)
+    def cell(value: Any) -> str:
+        if value is None:
+            return ""
+        return guarded(value) if column.type == "string" else format(value, layout)
+
+    return partial(map, cell)
 
 
 def _times(seconds: Sequence[float | None]) -> list[str]:
