@@ -23,8 +23,8 @@ EXACT_IN_FLOAT32 = 2**24  # whole numbers up to this
 ALWAYS_KEPT = 2048  # items, memory permitting
 SPARSE_ROW = 1 / 4  # products per entry, up to which a row of G is not worth keeping
 ALL_DENSE_PRODUCTS = 2e10  # up to here, users × items² by BLAS takes less time than loading numba
-SPARSE_COST = 20  # one sparse product costs as much as this many dense ones
-RATINGS_PER_GROUP = 500_000  # a group's ratings stay in the processor's cache
+SPARSE_COST = 12  # adding one entry of a sparse row costs as much as this many of a dense one
+RATINGS_PER_GROUP = 250_000  # a group's ratings stay in the processor's cache
 GROUPS_AT_ONCE = 16  # bounds the memory that their dense parts take
 PANEL = 256  # rows of G in one job
 
@@ -148,13 +148,13 @@ def _column_totals(matrix: csr_array) -> tuple[Floats, Floats, Floats, bool]:
 
 
 def _dense_gram(matrix: csr_array, items: NDArray[np.intp]) -> NDArray[Any]:
-    """G among `items`, the most rated first: by BLAS where the ratings are dense, by a sparse kernel elsewhere.
+    """G among `items`, the most rated first.
 
     Users are taken in groups of like activity, so that each group has its own border between dense and sparse.
     """
     size = len(items)
     gram = np.zeros((size, size), matrix.dtype)
-    all_dense = matrix.shape[0] * size**2 <= ALL_DENSE_PRODUCTS
+    kind = _DenseGroup if matrix.shape[0] * size**2 <= ALL_DENSE_PRODUCTS else _MixedGroup
     counts = np.diff(matrix.indptr)
     users = np.argsort(counts, kind="stable")
     starts = np.searchsorted(np.cumsum(counts[users]), np.arange(RATINGS_PER_GROUP, matrix.nnz, RATINGS_PER_GROUP))
@@ -162,41 +162,44 @@ def _dense_gram(matrix: csr_array, items: NDArray[np.intp]) -> NDArray[Any]:
     panels = spans(size, PANEL)[::-1]  # the longest first, so that the threads end together
     with task("Multiplying the ratings", len(groups)) as advance:
         for span in spans(len(groups), GROUPS_AT_ONCE):
-            ready = list(in_threads(lambda group: _Group(matrix[group], items, all_dense), groups[span]))
+            ready = list(in_threads(lambda group: kind(matrix[group].T.tocsr()[items]), groups[span]))
             list(in_threads(partial(_add_panel, gram, ready), panels))
             advance(len(ready))
     list(in_threads(partial(_mirror, gram), panels))
     return gram
 
 
-class _Group:
-    """Some users' ratings: dense up to the border, and sparse throughout."""
+class _DenseGroup:
+    """Some users' ratings, so few that BLAS multiplies them all before numba could be loaded."""
 
-    def __init__(self, ratings: csr_array, items: NDArray[np.intp], all_dense: bool) -> None:
-        by_item = ratings.T.tocsr()[items]
-        self.border = len(items) if all_dense else _border(by_item)
-        self.dense = by_item[: self.border].toarray()
-        if self.border < len(items):
-            from trainer.models.gram_kernels import parts
+    def __init__(self, by_item: csr_array) -> None:
+        self.by_item = by_item.toarray()
 
-            self.sparse = parts(by_item), parts(by_item.T.tocsr())
+    def add(self, gram: NDArray[Any], panel: slice) -> None:
+        gram[panel, : panel.stop] += self.by_item[panel] @ self.by_item[: panel.stop].T
 
 
-def _border(by_item: csr_array) -> int:
-    """The number of leading rows of G, in whole panels, that BLAS computes sooner than the sparse kernel."""
-    density = np.diff(by_item.indptr) / max(by_item.shape[1], 1)
-    share_of_pairs = density * np.cumsum(density) / np.arange(1, len(density) + 1)
-    return min(round(np.count_nonzero(share_of_pairs * SPARSE_COST > 1) / PANEL) * PANEL, len(density))
+class _MixedGroup:
+    """Some users' ratings, dense for the items that many of them have rated."""
+
+    def __init__(self, by_item: csr_array) -> None:
+        from trainer.models.gram_kernels import LANES, parts, spread
+
+        users = by_item.shape[1]
+        border = np.count_nonzero(np.diff(by_item.indptr) * SPARSE_COST > users) // LANES * LANES
+        self.by_item, self.tail = parts(by_item), parts(by_item[border:].T.tocsr())
+        self.head = np.zeros((users, border), by_item.dtype)
+        spread(self.head, self.by_item)
+
+    def add(self, gram: NDArray[Any], panel: slice) -> None:
+        from trainer.models.gram_kernels import add_lower_triangle
+
+        add_lower_triangle(gram, panel.start, panel.stop, self.by_item, self.head, self.tail)
 
 
-def _add_panel(gram: NDArray[Any], groups: list[_Group], panel: slice) -> None:
+def _add_panel(gram: NDArray[Any], groups: list[_DenseGroup | _MixedGroup], panel: slice) -> None:
     for group in groups:
-        if panel.stop <= group.border:
-            gram[panel, : panel.stop] += group.dense[panel] @ group.dense[: panel.stop].T
-        else:
-            from trainer.models.gram_kernels import add_lower_triangle
-
-            add_lower_triangle(gram, panel.start, panel.stop, *group.sparse)
+        group.add(gram, panel)
 
 
 def _mirror(gram: NDArray[Any], panel: slice) -> None:

@@ -16,6 +16,8 @@ Rest = tuple[Sparse, Sparse, Sparse]  # for what is not kept of G: X by item, by
 Index = int | np.int64
 Function = TypeVar("Function")
 
+LANES = 64  # a loop over a multiple of this many numbers runs wholly in vector instructions
+
 
 def kernel(function: Function) -> Function:
     """Numba renews its cache of a kernel only when that kernel's own file changes. After an edit here, delete *.nbi."""
@@ -27,19 +29,49 @@ def parts(matrix: csr_array) -> Sparse:
 
 
 @kernel
-def add_lower_triangle(out: Array, first: int, last: int, by_item: Sparse, by_user: Sparse) -> None:
-    """Add G_ij to out[i, j], for first ≤ i < last and j ≤ i. Each user's items must be sorted."""
-    item_starts, users, item_ratings = by_item
-    user_starts, items, user_ratings = by_user
+def spread(dense: Array, by_item: Sparse) -> None:
+    """Write the first items' ratings into `dense`, which is users × those items."""
+    starts, users, ratings = by_item
+    for item in range(dense.shape[1]):
+        for entry in range(starts[item], starts[item + 1]):
+            dense[users[entry], item] = ratings[entry]
+
+
+@kernel
+def add_lower_triangle(out: Array, first: int, last: int, by_item: Sparse, head: Array, tail: Sparse) -> None:
+    """Add G_ij to out[i, j], for first ≤ i < last and j ≤ i. A few entries past the diagonal may change too.
+
+    X by user comes in two parts. The dense `head` has the first items, and `tail` the others, sorted and from 0.
+    """
+    item_starts, users, ratings = by_item
+    user_starts, items, tail_ratings = tail
+    border = head.shape[1]
     for item in range(first, last):
-        row = out[item]
-        for entry in range(item_starts[item], item_starts[item + 1]):
-            rating = item_ratings[entry]
-            other = user_starts[users[entry]]
-            while items[other] < item:
-                row[items[other]] += rating * user_ratings[other]
-                other += np.uint64(1)
-            row[item] += rating * rating
+        own = slice(item_starts[item], item_starts[item + 1])
+        add_rows(out[item, : min((item // LANES + 1) * LANES, border)], head, users[own], ratings[own])
+        if item >= border:
+            row, end = out[item, border:], item - border
+            for entry in range(own.start, own.stop):
+                rating, other = ratings[entry], user_starts[users[entry]]
+                while items[other] < end:
+                    row[items[other]] += rating * tail_ratings[other]
+                    other += np.uint64(1)
+                row[end] += rating * rating
+
+
+@kernel
+def add_rows(out: Array, table: Array, rows: Array, factors: Array) -> None:
+    """Add Σ_n factors[n] · table[rows[n]] to `out`, which may be shorter than those rows."""
+    in_fours = len(rows) // 4 * 4  # memory delivers four rows sooner at once than in turn
+    for n in range(0, in_fours, 4):
+        a, b, c, d = rows[n], rows[n + 1], rows[n + 2], rows[n + 3]
+        fa, fb, fc, fd = factors[n], factors[n + 1], factors[n + 2], factors[n + 3]
+        for j in range(len(out)):
+            out[j] += fa * table[a, j] + fb * table[b, j] + fc * table[c, j] + fd * table[d, j]
+    for n in range(in_fours, len(rows)):
+        a, fa = rows[n], factors[n]
+        for j in range(len(out)):
+            out[j] += fa * table[a, j]
 
 
 @kernel
@@ -133,16 +165,8 @@ def _gather(out: Array, source: Array, places: Array) -> None:
 @kernel
 def subtract_rows(out: Array, members: Array, factors: Array, kept: Array, border: int, rest: Rest | None) -> None:
     """Subtract Σ_a factors[a] · G[a], over the members a, from `out`."""
-    inside = [a for a in members if a < border and factors[a] != 0]
-    for first in range(0, len(inside) - 3, 4):  # memory delivers four rows sooner at once than in turn
-        a, b, c, d = inside[first], inside[first + 1], inside[first + 2], inside[first + 3]
-        fa, fb, fc, fd = factors[a], factors[b], factors[c], factors[d]
-        for j in range(border):
-            out[j] -= fa * kept[a, j] + fb * kept[b, j] + fc * kept[c, j] + fd * kept[d, j]
-    for a in inside[len(inside) // 4 * 4 :]:
-        factor = factors[a]
-        for j in range(border):
-            out[j] -= factor * kept[a, j]
+    inside = members[(members < border) & (factors[members] != 0)]
+    add_rows(out[:border], kept, inside, -factors[inside])
     if rest is not None:
         by_item, by_user, _ = rest
         # The members' ratings are summed per user first, so that each user's other ratings are gone through once.
