@@ -18,7 +18,7 @@ def test_rows_are_exact_however_little_is_kept(memory):
     assert (np.linalg.norm(expected, axis=1) <= gram.norm_bounds).all()
 
 
-@pytest.mark.parametrize("sparse_cost", [0, 4, 20])
+@pytest.mark.parametrize("sparse_cost", [0, 4, 1000])
 def test_dense_and_sparse_parts_add_up_wherever_the_border_is(monkeypatch, sparse_cost):
     settings = {"ALL_DENSE_PRODUCTS": 0, "RATINGS_PER_GROUP": 200, "PANEL": 8, "SPARSE_COST": sparse_cost}
     for name, value in settings.items():

@@ -25,6 +25,14 @@ def test_slim_reaches_the_optimum(l1, lf, memory):
     assert_optimal(Gram(random_ratings(0, 120, 100), memory=memory), l1, lf)
 
 
+@pytest.mark.parametrize("columns", [0, 10, 60, 100])
+@pytest.mark.parametrize(("l1", "lf"), [(1, 1), (40, 2000)])
+def test_slim_reaches_it_however_many_columns_of_g_are_read(monkeypatch, columns, l1, lf):
+    monkeypatch.setattr("trainer.models.slim.MANY_RATINGS", 0)
+    monkeypatch.setattr("trainer.models.slim.COLUMN_MEMORY", columns * 100 * 4)
+    assert_optimal(Gram(random_ratings(0, 120, 100), memory=3000), l1, lf)
+
+
 @pytest.mark.parametrize("stars", ["binary", "any"])
 def test_slim_reaches_it_with_more_items_than_users_and_with_identical_items(stars):
     half = random_ratings(1, 15, 30, stars=stars)
@@ -41,7 +49,8 @@ def test_a_column_with_very_many_rare_members_reaches_the_optimum():
     gram = Gram(random_ratings(4, 30, 2500, density=0.6), memory=400)
     block, x = gram.above(0), dense(gram.matrix)
     inverse, target = np.float32(1 / (block.diagonal + 3000)), block.rows(np.array([0]))[0]
-    weights, optimal = fit_column(0, target, 1.0, 3000.0, inverse, block.kept, block.border, block.rest)
+    head = block.rows(np.arange(2500))[:, :5].copy()
+    weights, optimal = fit_column(0, target, 1.0, 3000.0, inverse, head, block.kept, block.border, block.rest)
     assert optimal and weights[0] == 0 and np.count_nonzero(weights) > RATING_COST * len(x)
     slack = x[:, block.items].T @ (x[:, block.items[0]] - x[:, block.items] @ weights) - 3000 * weights - 0.5
     assert np.abs(slack[weights > 0]).max() < 0.02 and slack[1:].max() < 0.02  # beside products of about 100

@@ -160,23 +160,3 @@ def among(members: Array, former: Array, known: Array, kept: Array, border: int,
 def _gather(out: Array, source: Array, places: Array) -> None:
     for number in range(len(places)):
         out[number] = source[places[number]]
-
-
-@kernel
-def subtract_rows(out: Array, members: Array, factors: Array, kept: Array, border: int, rest: Rest | None) -> None:
-    """Subtract Σ_a factors[a] · G[a], over the members a, from `out`."""
-    inside = members[(members < border) & (factors[members] != 0)]
-    add_rows(out[:border], kept, inside, -factors[inside])
-    if rest is not None:
-        by_item, by_user, _ = rest
-        # The members' ratings are summed per user first, so that each user's other ratings are gone through once.
-        within, outside = np.zeros(len(by_user[0]) - 1, out.dtype), np.zeros(len(by_user[0]) - 1, out.dtype)
-        for a in members:
-            add_line(within if a < border else outside, by_item, np.int64(a), np.float64(factors[a]))
-        starts, users, ratings = by_item
-        for b in range(border, len(out)):
-            for entry in range(starts[b], starts[b + 1]):
-                out[b] -= ratings[entry] * within[users[entry]]
-        for user in range(len(outside)):
-            if outside[user] != 0:
-                add_line(out, by_user, user, -np.float64(outside[user]))

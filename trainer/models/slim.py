@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, eye_array
 
-from trainer.models.gram import Floats, Gram
+from trainer.models.gram import Block, Floats, Gram
 from trainer.models.gram_kernels import add_row, parts
 from trainer.models.neighbours import nearest_by_cosine
 from trainer.models.slim_kernels import fit_column
-from trainer.parallel import for_each
+from trainer.parallel import NUMBERS_IN_CACHE, for_each, in_spans
 
 log = logging.getLogger(__name__)
+
+MANY_RATINGS = 200  # from here on, an item's slack is sooner read from G than worked out from its ratings
+COLUMN_MEMORY = 2_000_000_000  # bytes, for those items' columns of G
 
 
 def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> csr_array:
@@ -24,6 +27,7 @@ def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> 
     near = None if neighbours is None else nearest_by_cosine(gram, neighbours)
     block, l1, lf = gram.above(l1 / 2), float(l1), float(lf)
     inverse = (1 / (block.diagonal + lf)).astype(gram.dtype)
+    head = _first_columns(block) if near is None else block.kept
 
     def column(item: int) -> tuple[NDArray[Any], NDArray[Any], bool]:
         rank, items = gram.ranks[item], block.items
@@ -31,12 +35,12 @@ def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> 
             return np.empty(0, np.int32), inverse[:0], True
         if near is None:
             target = block.rows(np.array([rank]))[0]
-            weights, optimal = fit_column(rank, target, l1, lf, inverse, block.kept, block.border, block.rest)
+            weights, optimal = fit_column(rank, target, l1, lf, inverse, head, block.kept, block.border, block.rest)
         else:
             ranks = np.sort(gram.ranks[np.append(near.indices[_span(near, item)], item)])
             ranks = ranks[ranks < len(items)]
             local, own, items = block.among(ranks), int(np.searchsorted(ranks, rank)), items[ranks]
-            weights, optimal = fit_column(own, local[own], l1, lf, inverse[ranks], local, len(ranks), None)
+            weights, optimal = fit_column(own, local[own], l1, lf, inverse[ranks], local, local, len(ranks), None)
         held = np.flatnonzero(weights > 0)
         return items[held].astype(np.int32), weights[held], optimal
 
@@ -46,6 +50,22 @@ def slim(gram: Gram, *, l1: float, lf: float, neighbours: int | None = None) -> 
         log.warning("%d columns of SLIM stopped short of the optimum. A larger λF avoids that.", optimal.count(False))
     starts = np.cumsum([0, *map(len, rows)])
     return csc_array((np.concatenate(weights), np.concatenate(rows), starts), (size, size), np.float32).tocsr()
+
+
+def _first_columns(block: Block) -> NDArray[Any]:
+    """The columns of G that every round reads: all if they are kept, or else those of the items with many ratings."""
+    if block.rest is None:
+        return block.kept
+    size, counts = len(block.items), np.diff(block.rest[0][0])
+    width = min(int(np.count_nonzero(counts >= MANY_RATINGS)), COLUMN_MEMORY // (size * block.kept.itemsize))
+    columns = np.empty((size, width), block.kept.dtype)
+
+    def fill(span: slice) -> None:
+        columns[span] = block.rows(np.arange(span.start, span.stop))[:, :width]
+
+    if width:
+        in_spans(fill, size, NUMBERS_IN_CACHE // size, "Preparing SLIM")
+    return columns
 
 
 def slim_loss(gram: Gram, weights: csr_array, *, l1: float, lf: float) -> float:
