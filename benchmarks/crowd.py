@@ -33,10 +33,13 @@ TYPED_LETTERS = 5
 class Viewer(Participant):
     def __init__(self, port, seed):
         super().__init__(port, seed)
-        self.cached = set()
+        self.cached, self.joining = set(), []
 
     def click(self):
+        start, is_new = time.perf_counter(), not self.joined
         super().click()
+        if is_new:
+            self.joining.append(time.perf_counter() - start)
         for picture in set(re.findall(r'<img src="([^"]*)"', self.page)) - self.cached:
             reply, _ = self.request(picture)
             assert reply.status == 200
@@ -78,8 +81,13 @@ def main():
             time.sleep(options.seconds)
 
         print_header("Request", "Count", "p50 (ms)", "p99 (ms)", "Longest (ms)")
-        waits = [wait for person in crowd.people for wait in person.waits]
-        for name, times in (("Answer", waits), ("Dashboard", dashboard.result()), ("Export", exports.result())):
+        waits = {
+            "Answer": [wait for person in crowd.people for wait in person.waits],
+            "First page or consent": [wait for person in crowd.people for wait in person.joining],
+            "Dashboard": dashboard.result(),
+            "Export": exports.result(),
+        }
+        for name, times in waits.items():
             print_row(name, len(times), *percentiles(times, 50, 99, 100))
         print(f"\nErrors: {crowd.failures}")
         used = {name: cpu_seconds(pid) - used_before[name] for name, pid in pids.items()}

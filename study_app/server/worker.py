@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from io import BytesIO
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -23,6 +23,8 @@ SILENCE_SECONDS = 20
 HANG_UP_SECONDS = 2
 AT_ONCE = 2  # one request computes while the other waits for the database; more would only fight for the interpreter
 LONGEST_WAIT_SECONDS = 1  # after this a request goes ahead anyway, as those before it must be stuck
+LONGEST_ENTRANCE_SECONDS = 5  # the same for newcomers, whose queue can be long without being stuck
+ENTRANCE = "/"
 UNQUEUED = "/admin/"  # an export takes long, and must not keep a participant waiting
 
 
@@ -86,20 +88,23 @@ def _anonymise(record: logging.LogRecord) -> bool:
 
 
 class RequestQueue:
-    """Between the threads and the app: a request is read whole, and then waits until few others are being served."""
+    """Between the threads and the app: a request is read whole, and then waits until few others are being served.
+
+    Newcomers take only one of the places. When hundreds arrive together, those who are answering do not wait for them.
+    """
 
     def __init__(self, app: Flask) -> None:
         self.app = app
-        self.places = threading.Semaphore(AT_ONCE)
+        self.places, self.entrance = threading.Semaphore(AT_ONCE), threading.Semaphore(1)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         _read_body(environ, self.app.config["MAX_CONTENT_LENGTH"])
-        if environ["PATH_INFO"].startswith(UNQUEUED) or not self.places.acquire(timeout=LONGEST_WAIT_SECONDS):
+        with ExitStack() as held:
+            if environ["PATH_INFO"] == ENTRANCE and self.entrance.acquire(timeout=LONGEST_ENTRANCE_SECONDS):
+                held.callback(self.entrance.release)
+            if not environ["PATH_INFO"].startswith(UNQUEUED) and self.places.acquire(timeout=LONGEST_WAIT_SECONDS):
+                held.callback(self.places.release)
             return self.app(environ, start_response)
-        try:
-            return self.app(environ, start_response)
-        finally:
-            self.places.release()
 
 
 def _read_body(environ: WSGIEnvironment, limit: int) -> None:
