@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +27,7 @@ class Withdrawals:
     requests: set[str] = field(default_factory=set)  # the codes whose erasure an admin has yet to confirm
     id_hashes: set[str] = field(default_factory=set)
     receipts: list[Receipt] = field(default_factory=list)
+    returned: set[str] = field(default_factory=set)  # the own codes of erased submissions that may have no receipt
 
     @classmethod
     def in_database(cls, connection: Connection) -> Self:
@@ -43,23 +44,25 @@ class Withdrawals:
             return cls(_noted_codes(folder))
         noted = json.loads((folder / RECEIPTS).read_bytes())
         kept = [Receipt(**each) for each in noted["receipts"]]
-        return cls(_noted_codes(folder), set(noted["requests"]), set(noted["id_hashes"]), kept)
+        return cls(_noted_codes(folder), set(noted["requests"]), set(noted["id_hashes"]), kept, set(noted["returned"]))
 
     def __or__(self, other: Self) -> Self:
         by_code = {receipt.own_code: receipt for receipt in self.receipts + other.receipts}
         sets = self.codes | other.codes, self.requests | other.requests, self.id_hashes | other.id_hashes
-        return type(self)(*sets, list(by_code.values()))
+        return type(self)(*sets, list(by_code.values()), self.returned | other.returned)
 
     def save(self, folder: Path) -> None:
         if new := self.codes - _noted_codes(folder):
             with (folder / WITHDRAWALS).open("a") as file:
                 print("", *new, sep="\n", end="", file=file, flush=True)  # a line that was cut short spoils no other
                 os.fsync(file.fileno())
+        owed = [receipt for receipt in self.receipts if receipt.own_code not in self.returned]
         # Sorted, because the order of withdrawal would tell which receipt belongs to which code.
         noted = {
             "requests": sorted(self.requests - self.codes),
             "id_hashes": sorted(self.id_hashes),
-            "receipts": [asdict(each) for each in sorted(self.receipts, key=lambda receipt: receipt.own_code)],
+            "receipts": [asdict(each) for each in sorted(owed, key=lambda receipt: receipt.own_code)],
+            "returned": sorted(self.returned),
         }
         if any(noted.values()) or (folder / RECEIPTS).exists():
             draft = folder / f".{RECEIPTS}"
@@ -114,6 +117,7 @@ def reapply(study: Study, connection: Connection, withdrawals: Withdrawals) -> i
     moderation.set_erasure_request(connection, withdrawals.requests, True)
     receipts.keep_id_hashes(connection, withdrawals.id_hashes)
     receipts.keep(connection, withdrawals.receipts)
+    receipts.discard(connection, withdrawals.returned)
     return erased
 
 
@@ -142,9 +146,10 @@ def erase_records(study: Study, connection: Connection, codes: Collection[str]) 
     return erased
 
 
-def note_in_folder(study: Study, connection: Connection) -> None:
+def note_in_folder(study: Study, connection: Connection, *, returned: Collection[str] = ()) -> None:
     """Outside the database, so that a restore knows of them even if the database is lost."""
-    Withdrawals.in_database(connection).save(study.folder)
+    all_returned = Withdrawals.in_folder(study.folder).returned.union(returned)
+    replace(Withdrawals.in_database(connection), returned=all_returned).save(study.folder)
 
 
 def remove_traces(study: Study) -> None:

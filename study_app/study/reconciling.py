@@ -98,7 +98,8 @@ def apply(study: Study, source: SubmissionList, *, erase_returned: bool, by_acco
         erasable = [match.person for match in found.returned] if erase_returned else []
         codes = [person.code for person in erasable if isinstance(person, Enrolled)]
         erasure.erase_records(study, connection, codes)
-        receipts.discard(connection, [person.own_code for person in erasable])
+        own_codes = [person.own_code for person in erasable]
+        receipts.discard(connection, own_codes)
         for code in codes:
             audit.record(connection, by_account, "erased", code)
         done = (
@@ -106,7 +107,7 @@ def apply(study: Study, source: SubmissionList, *, erase_returned: bool, by_acco
             f"Erased: {len(erasable)}. Demographics kept: {', '.join(source.kept) or 'no change'}."
         )
         audit.record(connection, by_account, "reconciled", detail=done)
-        erasure.note_in_folder(study, connection)
+        erasure.note_in_folder(study, connection, returned=own_codes)
     if erasable:
         erasure.remove_traces(study)
     return done

@@ -236,7 +236,7 @@ def _erase_again(study: Study, copy: Database, withdrawals: Withdrawals, file: P
         erased = reapply(study, connection, withdrawals)
         audit.record(connection, audit.COMMAND_LINE, RESTORED, detail=file.name)
         participants = control.count_real_participants(connection)
-    if erased:
+    if erased or withdrawals.returned:
         with copy.read() as connection:
             scrubbing.scrub_sqlite(connection, rewrite=True)
     return participants, erased

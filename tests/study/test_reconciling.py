@@ -10,7 +10,7 @@ from study_app.cli import main
 from study_app.simulation import hidden_fields
 from study_app.study import submissions
 from study_app.study.reconciling import approval_list
-from tests.support.actors import Person, Staff
+from tests.support.actors import Person, Staff, read_csv
 from tests.web.visitors import GENERIC, PROLIFIC, Visitor, payments, prolific_id, prolific_link, statuses, submission_id
 
 HEADINGS = ["Submission id", "Participant id", "Status", "Started at", "Time taken", "Completion code", "Age", "Sex"]
@@ -104,6 +104,20 @@ def test_returned_submissions_can_be_erased_with_their_ids(database, app, folder
     stored = b"".join(file.read_bytes() for file in folder.iterdir() if file.is_file())
     assert not any(prolific_id(number).encode() in stored for number in (1, 5))
     assert "Your answers are erased" in Person(app, prolific_link(1)).page
+
+
+def test_a_restore_brings_back_no_receipt_of_an_erased_submission(database, app, folder, reconcile, tmp_path):
+    gslim("backup", folder, "--out", tmp_path / "backup.zip")
+    assert "Erased: 2" in reconcile(prolific_export(LISTED | {5: "RETURNED"}), "--yes", "--erase-returned").stdout
+    Person(app, prolific_link(6)).consent().withdraw()  # this writes the notes anew
+    app.extensions["site"].study.close()
+
+    assert gslim("restore", tmp_path / "backup.zip", folder, "--replace").exit_code == 0
+    gslim("export", folder, "--payments", tmp_path / "payments.csv")
+    paid = {row["recruitment_id"] for row in read_csv((tmp_path / "payments.csv").read_bytes())}
+    assert paid == {prolific_id(number) for number in (0, 2, 3, 4)}
+    stored = b"".join(file.read_bytes() for file in folder.iterdir() if file.is_file())
+    assert not any(prolific_id(number).encode() in stored for number in (1, 5))
 
 
 def test_chosen_demographics_reach_the_export_and_the_report_with_no_id(database, admin, reconcile):
