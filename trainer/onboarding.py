@@ -31,7 +31,7 @@ from trainer.bundle.load import read_manifest
 from trainer.bundle.manifest import MANIFEST
 from trainer.bundle.own_code import lies_in, own_sources
 from trainer.bundle.write import write_bundle
-from trainer.errors import InputError
+from trainer.errors import InputError, first_problem
 from trainer.formats import NONE, Answer, Search
 from trainer.formats.coding import AnsweredPages, InvalidAnswer, code_answers
 from trainer.items import Item
@@ -134,9 +134,8 @@ class Onboarding:
             arm = ArmOptions(method=method, **options)
             plan = Plan(arms={name: arm}, recommendations=_checked_length(n), seed=seed, control=False, pool=pool)
         except ValidationError as error:
-            problem = error.errors()[0]
-            message = problem["msg"].removeprefix("Value error, ")
-            raise InputError(f"Cannot use {next(iter(problem['loc']), 'these options')}: {message}.") from error
+            keys, problem = first_problem(error)
+            raise InputError(f"Cannot use {keys[0] if keys else 'these options'}: {problem}.") from error
         recipe = Recipe.of(name, arm, Path.cwd())  # a mistake shows before the ratings are read
         bundle = train_bundle(plain_catalogue(ratings, **reading), plan, Path.cwd())
         if recipe.pairing.has_own_code:

@@ -140,8 +140,8 @@ def _question_ids(plan: AnalysisPlan) -> set[str]:
 
 def keyed_points(tables: TidyTables, scale: Scale) -> Numbers:
     """Return participants × statements after reversing, with NaN for a statement that was not answered."""
-    points = enumerate((_values(tables, name) for name in scale.statement_ids), 1)
-    return np.column_stack([len(scale.labels) + 1 - each if n in scale.reversed else each for n, each in points])
+    statements = enumerate(scale.statement_ids, 1)
+    return np.column_stack([scale.keyed(number, _values(tables, name)) for number, name in statements])
 
 
 def _effort(tables: TidyTables) -> dict[str, Numbers]:

@@ -17,6 +17,7 @@ from study_app.cli.source import source_argument
 from study_app.cli.terminal import force_option, json_option, print_json, print_table
 from trainer.arms.registry import BUILT_IN
 from trainer.datasets import read_ratings
+from trainer.errors import first_problem
 from trainer.evaluation.experiment import PROTOCOLS, Evaluation, Experiment, evaluate
 from trainer.evaluation.paper import PUBLISHED, published_for
 from trainer.evaluation.records import records
@@ -72,9 +73,8 @@ def _changed(arms: Mapping[str, ArmOptions], settings: Assignments) -> dict[str,
         try:
             changed[name] = ArmOptions.model_validate(options)
         except ValidationError as error:
-            first = error.errors()[0]
-            place, problem = ".".join([name, *map(str, first["loc"][:1])]), first["msg"].removeprefix("Value error, ")
-            raise click.BadParameter(f"{place}: {problem}.", param_hint="--set") from error
+            keys, problem = first_problem(error)
+            raise click.BadParameter(f"{'.'.join([name, *keys[:1]])}: {problem}.", param_hint="--set") from error
     return changed
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
+from trainer.errors import first_problem
 from trainer.options.data import FEEDBACK, RatingsOptions
 
 _PARAMETERS = (
@@ -36,9 +37,8 @@ def source_argument(command: Callable[..., None]) -> Callable[..., None]:
         try:
             source = RatingsOptions(**{field: given.pop(field) for field in _FIELDS})
         except ValidationError as error:
-            problem = error.errors()[0]
-            hint = str(problem["loc"][0]) if problem["loc"] else "scale"
-            raise click.BadParameter(problem["msg"].removeprefix("Value error, "), param_hint=hint) from error
+            keys, problem = first_problem(error)
+            raise click.BadParameter(problem, param_hint=keys[0] if keys else "scale") from error
         command(*context, source=source, **given)
 
     decorated: Callable[..., None] = with_source

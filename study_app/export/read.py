@@ -30,7 +30,7 @@ from study_app.tidy.columns import FILLER, PARTICIPANTS, STATUSES, VERDICTS
 from study_app.tidy.manifest import Design, ExportManifest
 from study_app.tidy.names import CONTROL, FURTHER, PAPER_ARMS, arm_of
 from study_app.tidy.tallies import Counts, count_feedback
-from trainer.errors import InputError
+from trainer.errors import InputError, first_problem
 from trainer.options.arms import FormatName
 from trainer.sheets import Sheet, read_sheet
 from trainer.sheets.files import File, opened
@@ -118,10 +118,10 @@ def _manifest(file: File) -> tuple[ExportManifest | None, AnalysisPlan]:
         manifest = manifest.model_copy(update={"settings": manifest.settings.model_copy(update={"arms": in_order})})
         return manifest, AnalysisPlan.of(manifest.settings)
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"])) or "the file"
+        keys, problem = first_problem(error)
+        key = ".".join(keys) or "the file"
         raise InputError(
-            f"{file} cannot be used ({key}: {problem['msg']}). Export again, or upgrade if a newer version wrote it."
+            f"{file} cannot be used ({key}: {problem}). Export again, or upgrade if a newer version wrote it."
         ) from error
 
 

@@ -171,7 +171,7 @@ class Settings(Options):
             recommendations=self.protocol.recommendations,
             seed=self.protocol.seed,
             control=self.protocol.control,
-            pool="long_tail" if self.protocol.long_tail else "all",
+            pool=self.protocol.pool,
         )
 
     @property

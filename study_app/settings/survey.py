@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from study_app.settings.wording import N_
+from study_app.tidy.tallies import Numbers
 from trainer.options import Options
 
 MAX_TEXT_LENGTH = 2000
@@ -19,6 +20,7 @@ AGREEMENT = (
 )
 
 Stage = Literal["before", "between", "after"]
+Points = TypeVar("Points", float, Numbers)  # one participant's, or everybody's
 
 
 def _check_id(name: str) -> str:
@@ -125,7 +127,7 @@ class Scale(Options):
     def statement_ids(self) -> tuple[str, ...]:
         return tuple(f"{self.id}_{number}" for number in range(1, len(self.statements) + 1))
 
-    def keyed(self, number: int, point: float) -> float:
+    def keyed(self, number: int, point: Points) -> Points:
         """Return what the answer `point` to statement `number` counts in the score. Both are from 1."""
         return len(self.labels) + 1 - point if number in self.reversed else point
 

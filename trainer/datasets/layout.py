@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from trainer.errors import InputError
+from trainer.errors import InputError, first_problem
 from trainer.options.data import MOVIELENS, RatingsOptions
 from trainer.sheets.files import File, check_size
 from trainer.sheets.records import Frame, Table
@@ -67,8 +67,8 @@ def _options(settings: dict[str, Any]) -> RatingsOptions:
     try:
         return RatingsOptions(**settings)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(": ".join([*map(str, problem["loc"]), problem["msg"].removeprefix("Value error, ")])) from None
+        keys, problem = first_problem(error)
+        raise InputError(": ".join([*keys, problem])) from None
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -67,7 +67,7 @@ def _replay(
     results = {}
     for questions in sorted({checkpoint.questions for checkpoint in rankers}):
         while asks and answers.pages < questions and (going_on := ~arm.knows_enough(answers)).any():
-            lengths = lengths + going_on
+            lengths[going_on] += 1
             answers = arm.answer_next_page(answers, newcomers.known)
         given, scores = _score_up_to(arm, answers, lengths)
         known = (given.ratings > 0).sum(axis=1) / np.where(lengths, lengths * arm.format.size, np.nan)

@@ -63,7 +63,7 @@ MODELS = {
     "gslim": Model(
         fits.fit_gslim,
         {
-            "l1": Axis((0.0, 1.0, 4.0, 16.0, 64.0, 256.0), 4, PRODUCT_OF_STARS),
+            "l1": _PENALTIES["l1"],
             "lf": Axis((64.0, 256.0, 1024.0, 4096.0, 16384.0, 65536.0, 262144.0), 4096, PRODUCT_OF_STARS),
         },
         by_default=False,  # Ning and Karypis do not have it, and tuning it takes minutes

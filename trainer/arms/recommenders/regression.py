@@ -30,9 +30,7 @@ def panel_of(training: Training) -> "Panel":
     """Model the most rated items, at least half of them from the long tail if it has that many."""
     from trainer.models.panel import fit_panel
 
-    order = training.popularity.by_count
-    columns = order[training.popularity.long_tail[order] | (np.arange(len(order)) < MODELLED_ITEMS // 2)]
-    return fit_panel(training.matrix[_panel_users(training)], columns[:MODELLED_ITEMS])
+    return fit_panel(training.matrix[_panel_users(training)], training.popularity.most_rated(MODELLED_ITEMS))
 
 
 def _panel_users(training: Training) -> IntArray:
