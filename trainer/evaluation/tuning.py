@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 Fold = tuple[Training, Newcomers]
 
 BATCH = 512  # validation users between two comparisons with the best setting
-TUNING_ITEMS = 20_000  # rarer ones are hardly ever asked about or recommended, and would take most of the time
+TUNING_ITEMS = 10_000  # rarer ones are hardly ever asked about or recommended, and would take most of the time
 
 
 @dataclass(frozen=True)

@@ -41,14 +41,23 @@ class WeightedUsers(Recommender):
 
     def scores(self, answers: Answers) -> FloatArray:
         """The weighted mean of the rows of P."""
-        errors = self.squared_errors(answers)
         firsts, history = answers.histories()
-        shares = np.empty((len(firsts), errors.shape[1]), np.float32)
+        means, items = _weighted_means(self._shares(answers, firsts), self.arrays["users"]), self.arrays["items"]
+        if len(firsts) == 1:
+            return np.broadcast_to(means @ items.T, (len(answers), len(items)))
+        scores = np.empty((len(answers), len(items)), np.float32)
+        for part in parts(len(items), len(firsts)):
+            scores[:, part] = (means @ items[part].T)[history]
+        return scores
+
+    def _shares(self, answers: Answers, users: IntArray) -> FloatArray:
+        """Return these users × training users: the weights, scaled to sum to 1."""
+        errors = self.squared_errors(answers)
+        shares = np.empty((len(users), errors.shape[1]), np.float32)
         for part in parts(*shares.shape):
-            weighted = weights(errors[firsts[part]], self.scale)
+            weighted = weights(errors[users[part]], self.scale)
             np.divide(weighted, weighted.sum(axis=1, keepdims=True), out=shares[part])
-        scores: FloatArray = _weighted_means(shares, self.arrays["users"]) @ self.arrays["items"].T
-        return np.broadcast_to(scores, (len(answers), scores.shape[1])) if len(firsts) == 1 else scores[history]
+        return shares
 
     @property
     def scale(self) -> float:
