@@ -18,12 +18,13 @@ def test_rows_are_exact_however_little_is_kept(memory):
     assert (np.linalg.norm(expected, axis=1) <= gram.norm_bounds).all()
 
 
+@pytest.mark.parametrize("factor", [1, 0.25, 100])  # the others do not fit a byte when they are doubled
 @pytest.mark.parametrize("sparse_cost", [0, 4, 1000])
-def test_dense_and_sparse_parts_add_up_wherever_the_border_is(monkeypatch, sparse_cost):
+def test_dense_and_sparse_parts_add_up_wherever_the_border_is(monkeypatch, sparse_cost, factor):
     settings = {"ALL_DENSE_PRODUCTS": 0, "RATINGS_PER_GROUP": 200, "PANEL": 8, "SPARSE_COST": sparse_cost}
     for name, value in settings.items():
         monkeypatch.setattr(f"trainer.models.gram.{name}", value)
-    matrix = random_ratings(1, 150, 301)  # some users have more ratings than a group
+    matrix = factor * random_ratings(1, 150, 301)  # some users have more ratings than a group
     assert np.array_equal(Gram(matrix).rows(range(301)), dense(matrix).T @ dense(matrix))
 
 

@@ -23,8 +23,8 @@ EXACT_IN_FLOAT32 = 2**24  # whole numbers up to this
 ALWAYS_KEPT = 2048  # items, memory permitting
 SPARSE_ROW = 1 / 4  # products per entry, up to which a row of G is not worth keeping
 ALL_DENSE_PRODUCTS = 2e10  # up to here, users × items² by BLAS takes less time than loading numba
-SPARSE_COST = 12  # adding one entry of a sparse row costs as much as this many of a dense one
-RATINGS_PER_GROUP = 250_000  # a group's ratings stay in the processor's cache
+SPARSE_COST = 28  # adding one entry of a sparse row costs as much as this many of a dense one
+RATINGS_PER_GROUP = 500_000  # a group's ratings stay in the processor's cache
 GROUPS_AT_ONCE = 16  # bounds the memory that their dense parts take
 PANEL = 256  # rows of G in one job
 
@@ -135,12 +135,11 @@ def _column_totals(matrix: csr_array) -> tuple[Floats, Floats, Floats, bool]:
     def totals(span: slice) -> Floats:
         starts = matrix.indptr[span.start : span.stop + 1]
         entries = slice(starts[0], starts[-1])
-        stars, shape = matrix.data[entries].astype(np.float64), (len(starts) - 1, items)
-        x, squared = (
-            csr_array((data, matrix.indices[entries], starts - starts[0]), shape) for data in (stars, stars**2)
-        )
+        stars = matrix.data[entries]
+        x = csr_array((stars.astype(np.float64), matrix.indices[entries], starts - starts[0]), (len(starts) - 1, items))
+        squared = csr_array((np.square(x.data), x.indices, x.indptr), x.shape)
         odd = np.full(items, (np.rint(2 * stars) != 2 * stars).any())
-        return np.array([x.sum(axis=0), squared.sum(axis=0), np.sqrt(squared @ np.ones(items)) @ x, odd])
+        return np.array([x.sum(axis=0), squared.sum(axis=0), np.sqrt(squared.sum(axis=1)) @ x, odd])
 
     pieces = in_spans(totals, users, users * RATINGS_PER_GROUP // max(matrix.nnz, 1))
     sums, squares, norms, odd = sum(pieces, np.zeros((4, items)))
@@ -180,16 +179,20 @@ class _DenseGroup:
 
 
 class _MixedGroup:
-    """Some users' ratings, dense for the items that many of them have rated."""
+    """Some users' ratings, dense for the items that many of them have rated.
+
+    G is computed as (X/2)ᵀ(2X). Half stars then fit a byte, and four times as many stay in the processor's cache.
+    """
 
     def __init__(self, by_item: csr_array) -> None:
         from trainer.models.gram_kernels import LANES, parts, spread
 
-        users = by_item.shape[1]
+        users, doubled = by_item.shape[1], 2 * by_item
         border = np.count_nonzero(np.diff(by_item.indptr) * SPARSE_COST > users) // LANES * LANES
-        self.by_item, self.tail = parts(by_item), parts(by_item[border:].T.tocsr())
-        self.head = np.zeros((users, border), by_item.dtype)
-        spread(self.head, self.by_item)
+        in_bytes = np.array_equal(doubled.data, doubled.data.clip(max=np.iinfo(np.uint8).max).round())
+        self.head = np.zeros((users, border), np.uint8 if in_bytes else by_item.dtype)
+        spread(self.head, parts(doubled))
+        self.by_item, self.tail = parts(0.5 * by_item), parts(doubled[border:].T.tocsr())
 
     def add(self, gram: NDArray[Any], panel: slice) -> None:
         from trainer.models.gram_kernels import add_lower_triangle

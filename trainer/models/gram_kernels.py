@@ -41,7 +41,8 @@ def spread(dense: Array, by_item: Sparse) -> None:
 def add_lower_triangle(out: Array, first: int, last: int, by_item: Sparse, head: Array, tail: Sparse) -> None:
     """Add G_ij to out[i, j], for first ≤ i < last and j ≤ i. A few entries past the diagonal may change too.
 
-    X by user comes in two parts. The dense `head` has the first items, and `tail` the others, sorted and from 0.
+    The product's right factor comes by user, in two parts. The dense `head` has the first items, and `tail` the
+    others, sorted and numbered from 0.
     """
     item_starts, users, ratings = by_item
     user_starts, items, tail_ratings = tail
@@ -56,7 +57,7 @@ def add_lower_triangle(out: Array, first: int, last: int, by_item: Sparse, head:
                 while items[other] < end:
                     row[items[other]] += rating * tail_ratings[other]
                     other += np.uint64(1)
-                row[end] += rating * rating
+                row[end] += rating * tail_ratings[other]
 
 
 @kernel
