@@ -49,7 +49,7 @@ def test_a_column_with_very_many_rare_members_reaches_the_optimum():
     gram = Gram(random_ratings(4, 30, 2500, density=0.6), memory=400)
     block, x = gram.above(0), dense(gram.matrix)
     inverse, target = np.float32(1 / (block.diagonal + 3000)), block.rows(np.array([0]))[0]
-    head = block.rows(np.arange(2500))[:, :5].copy()
+    head = block.rows(np.arange(len(block.items)))[:, :5].copy()
     weights, optimal = fit_column(0, target, 1.0, 3000.0, inverse, head, block.kept, block.border, block.rest)
     assert optimal and weights[0] == 0 and np.count_nonzero(weights) > RATING_COST * len(x)
     slack = x[:, block.items].T @ (x[:, block.items[0]] - x[:, block.items] @ weights) - 3000 * weights - 0.5
