@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from trainer.datasets.feedback import read_values
@@ -67,6 +68,7 @@ def read_layout(layout: Layout) -> Ratings:
         raise InputError(f"{first} holds no ratings.")
     all_once = options.feedback == "counts" and (events.values == 1).all()
     ratings = to_ratings(events, options.feedback)
+    pa.default_memory_pool().release_unused()  # or training would come on top of what Arrow took for reading
     if all_once and ratings.matrix.nnz == len(events.values):
         raise InputError(
             f"{first} counts each user's items once each. Name the column of counts with rating_column "
