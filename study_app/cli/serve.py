@@ -25,7 +25,7 @@ def command(folder: Path, host: str, port: int, workers: int | None, config: Pat
     study = Study.open(folder)
     with in_use(study.folder, alone=False), server.listen(host, port) as listener:
         with closing(study), explaining_failures():  # no connection may cross a fork
-            app = start_app(study)
+            app = _started(study)
             if password := create_first_admin(study):
                 click.echo(f"Log in as {NAME} with this password, which is shown only once: {password}")
         click.echo(f"Participants: {server.address(listener)}/\nAdmin:        {server.address(listener)}/admin/")
@@ -39,4 +39,12 @@ def command(folder: Path, host: str, port: int, workers: int | None, config: Pat
 
 def _start_again(folder: Path) -> Flask:
     with closing(Study.open(folder)) as study, explaining_failures():
-        return start_app(study)
+        return _started(study)
+
+
+def _started(study: Study) -> Flask:
+    """Compile the templates before the workers fork. Otherwise each would do so while its first participants wait."""
+    app = start_app(study)
+    for name in app.jinja_env.list_templates(extensions=["html"]):
+        app.jinja_env.get_template(name)
+    return app
