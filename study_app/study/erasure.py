@@ -27,7 +27,7 @@ class Withdrawals:
     requests: set[str] = field(default_factory=set)  # the codes whose erasure an admin has yet to confirm
     id_hashes: set[str] = field(default_factory=set)
     receipts: list[Receipt] = field(default_factory=list)
-    returned: set[str] = field(default_factory=set)  # the own codes of erased submissions that may have no receipt
+    returned: set[str] = field(default_factory=set)  # own codes whose receipts a restore must not bring back
 
     @classmethod
     def in_database(cls, connection: Connection) -> Self:
